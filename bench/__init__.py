@@ -1,0 +1,1 @@
+"""Times boostcore beside other libraries. Run `python -m bench --help`."""

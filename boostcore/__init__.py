@@ -1,0 +1,20 @@
+"""Fast, reproducible gradient boosting for Parquet and Arrow tables."""
+
+from boostcore._core import build_info
+from boostcore._data.dataset import Dataset
+from boostcore._loading import load
+from boostcore.booster import Booster
+from boostcore.errors import BoostcoreError, DataError, ModelFileError, ParameterError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BoostcoreError",
+    "Booster",
+    "DataError",
+    "Dataset",
+    "ModelFileError",
+    "ParameterError",
+    "build_info",
+    "load",
+]

@@ -1,0 +1,150 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boostcore._types import Array, Floats
+
+MAX_ROWS: int
+MAX_BINS: int
+MAX_THREADS: int
+NODE: np.dtype[np.void]
+READABLE_TYPES: frozenset[np.dtype[Any]]
+
+class Pool:
+    """Threads that end with this object. One thread at a time may use it."""
+
+    def __init__(self, threads: int) -> None: ...
+    @property
+    def threads(self) -> int: ...
+
+def kernel_tables() -> dict[str, int]:
+    """The address of each kernel table that this processor can run, slowest first."""
+
+def use_kernels(name: str) -> None: ...
+def kernels_in_use() -> str: ...
+def exact_sum(values: Floats, weights: Floats | None = None) -> float:
+    """The weighted sum, with the same bits in any order."""
+
+def logarithms(values: Floats) -> Floats: ...
+def probabilities(scores: Floats, pool: Pool) -> Floats:
+    """Outputs x rows to rows x outputs, by a sigmoid for one output and else a softmax."""
+
+def derive_seed(seed: int, counter: int) -> int: ...
+def random_keys(seed: int, count: int) -> NDArray[np.uint64]:
+    """Distinct random integers; each depends only on the seed and its position."""
+
+def spread_rows(seed: int, wanted: int, row_count: int) -> NDArray[np.int64]:
+    """One row from each of `wanted` equal stretches, or every row if there are no more."""
+
+class Derivatives:
+    """A loss's gradients (in `gradient_unit`s) and hessians at `scores`, outputs x rows."""
+
+    gradients: NDArray[np.float32]
+    hessians: NDArray[np.float32]
+    def __init__(
+        self,
+        loss: str,
+        scores: Floats,
+        targets: Floats,
+        weights: Floats | None,
+        gradient_unit: float,
+    ) -> None: ...
+    def update(self, pool: Pool) -> None: ...
+
+class Values:
+    """A view of one column: numbers, or codes with the bin of each, and Arrow's null bitmap."""
+
+    def __init__(
+        self,
+        numbers: Array,
+        validity: NDArray[np.uint8] | None = None,
+        first_bit: int = 0,
+        code_bins: NDArray[np.uint16] | None = None,
+    ) -> None: ...
+
+def gather_rows(
+    columns: list[Values], row_count: int, rows: NDArray[np.int64], pool: Pool
+) -> Floats:
+    """Columns x rows, with NaN for nulls."""
+
+def find_edges(ascending: Floats, zeros: int, whole: bool, max_bin: int) -> Floats:
+    """Bin edges from a sorted sample, which has `zeros` more zeros and may be the `whole` column."""
+
+class Binner:
+    """Bin 0 is for missing values, so a numeric column has two more bins than edges."""
+
+    def __init__(
+        self, bin_counts: Sequence[int], categorical: Sequence[bool], edges: Floats
+    ) -> None: ...
+
+class Matrix:
+    """A binned table, filled by appending columns."""
+
+    def __init__(self, row_count: int, column_count: int) -> None: ...
+    @property
+    def row_count(self) -> int: ...
+    def append(self, binner: Binner, columns: list[Values], pool: Pool) -> None: ...
+    def bins(self, column: int) -> NDArray[np.uint16]: ...
+
+class Layout:
+    """A matrix's rows, stored for building histograms."""
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        pool: Pool,
+        *,
+        bundle: bool,
+        pack: bool,
+        skip: bool,
+        conflict_rate: float,
+    ) -> None: ...
+    @property
+    def group_kinds(self) -> list[str]: ...
+    @property
+    def stores_per_row(self) -> float: ...
+    @property
+    def bin_count(self) -> int: ...
+
+class Router:
+    """Trees of NODEs over the binner's columns. Raises ValueError unless they are well formed."""
+
+    def __init__(
+        self, nodes: Array, sizes: NDArray[np.int64], levels: Array, binner: Binner
+    ) -> None: ...
+    def add_scores(self, matrix: Matrix, tree_count: int, scores: Floats, pool: Pool) -> None: ...
+    def leaves(self, matrix: Matrix, tree_count: int, pool: Pool) -> NDArray[np.int32]: ...
+
+class Learner:
+    """`growth` and `criterion` have the fields of bc_growth and bc_criterion."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        pool: Pool,
+        *,
+        outputs: int,
+        growth: dict[str, float],
+        criterion: dict[str, float],
+        gradient_unit: float,
+        included: NDArray[np.uint8] | None,
+        shard_bounds: NDArray[np.int64] | None,
+    ) -> None: ...
+    def boost(
+        self,
+        gradients: NDArray[np.float32],
+        hessians: NDArray[np.float32],
+        scores: Floats,
+        learning_rate: float,
+        sampler: tuple[str, float, float],
+        seed: int,
+    ) -> list[tuple[bytes, bytes, int, float]]:
+        """Fits a tree per output and adds it to `scores`.
+
+        Each comes back as its NODEs, its uint16 level lists, the number of rows that shaped it,
+        and its gain on those rows.
+        """
+
+    def add_last_round(self, matrix: Matrix, scores: Floats) -> None: ...

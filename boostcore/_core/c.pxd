@@ -1,0 +1,150 @@
+# The parts of csrc/ that Cython calls. The headers document them.
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+cdef extern from "base/arena.h" nogil:
+    enum: BC_MAX_ROWS
+    ctypedef enum bc_status:
+        BC_OK
+    ctypedef struct bc_arena:
+        bint failed
+    void *bc_arena_take(bc_arena *, int64_t, size_t)
+    void bc_arena_free(bc_arena *)
+
+cdef extern from "base/random.h" nogil:
+    uint64_t bc_random(uint64_t, uint64_t)
+    int64_t bc_spread_row(uint64_t, int64_t, int64_t, int64_t)
+
+cdef extern from "base/pool.h" nogil:
+    enum: BC_MAX_THREADS
+    ctypedef struct bc_pool
+    bc_pool *bc_pool_create(int)
+    void bc_pool_destroy(bc_pool *)
+    int bc_pool_size(const bc_pool *)
+
+cdef extern from "kernels/kernels.h" nogil:
+    enum: BC_MAX_BINS
+    ctypedef struct bc_kernel_table:
+        const char *name
+        void (*logarithms)(const double *, int64_t, double *) noexcept nogil
+        double (*exact_sum)(const double *, const double *, int64_t) noexcept nogil
+    const bc_kernel_table *bc_kernels
+    const bc_kernel_table *bc_supported_kernels(int)
+    ctypedef struct bc_criterion:
+        double l1, l2, max_step, min_rows, min_hessian, min_gain, category_smoothing, category_l2
+    ctypedef enum bc_sampling:
+        BC_SAMPLE_NONE, BC_SAMPLE_UNIFORM, BC_SAMPLE_GOSS, BC_SAMPLE_MVS
+    ctypedef enum bc_loss:
+        BC_LOSS_SQUARED, BC_LOSS_LOGISTIC, BC_LOSS_SOFTMAX
+    ctypedef struct bc_loss_rows:
+        bc_loss loss
+        int32_t outputs
+        int64_t stride
+        const double *scores
+        const double *targets
+        const double *weights
+        double gradient_unit
+        float *gradients
+        float *hessians
+
+cdef extern from "loss/loss.h" nogil:
+    void bc_gradients(const bc_loss_rows *, bc_pool *)
+    void bc_probabilities(const double *, int32_t, int64_t, double *, bc_pool *)
+
+cdef extern from "data/values.h" nogil:
+    ctypedef enum bc_value_type:
+        BC_F32, BC_F64, BC_I8, BC_I16, BC_I32, BC_I64, BC_U8, BC_U16, BC_U32, BC_U64
+    ctypedef struct bc_values:
+        const char *data
+        int64_t stride
+        bc_value_type type
+        const uint8_t *validity
+        int64_t first_bit
+        const uint16_t *code_bins
+        int64_t code_count
+    void bc_values_gather(const bc_values *, int32_t, const int64_t *, int64_t, double *, bc_pool *)
+
+cdef extern from "data/edges.h" nogil:
+    int32_t bc_find_edges(const double *, int64_t, int64_t, bint, int32_t, double *)
+
+cdef extern from "data/binner.h" nogil:
+    ctypedef struct bc_column:
+        int32_t bin_count
+        bint categorical
+    uint16_t bc_column_at(const bc_column *, uint32_t)
+    ctypedef struct bc_matrix:
+        int64_t row_count
+        int32_t column_count
+        bc_column *columns
+    bc_matrix *bc_matrix_create(int64_t, int32_t)
+    void bc_matrix_destroy(bc_matrix *)
+    ctypedef struct bc_binner:
+        int32_t column_count
+        bc_column *shapes
+    bc_binner *bc_binner_create(int32_t, const int32_t *, const uint8_t *, const double *)
+    void bc_binner_destroy(bc_binner *)
+    bc_status bc_bin_columns(const bc_binner *, const bc_values *, bc_matrix *, int32_t, bc_pool *)
+
+cdef extern from "data/layout.h" nogil:
+    ctypedef struct bc_layout_options:
+        bint bundle, pack, skip
+        double conflict_rate
+    ctypedef struct bc_group:
+        int kind
+        double stores_per_row
+    ctypedef struct bc_layout:
+        int32_t group_count, feature_count, place_count
+        bc_group *groups
+    bc_layout *bc_layout_create(const bc_matrix *, const bc_layout_options *, bc_pool *)
+    void bc_layout_destroy(bc_layout *)
+
+cdef extern from "predict/batch.h" nogil:
+    ctypedef struct bc_node:
+        int32_t feature
+        int32_t level_count
+    ctypedef struct bc_tree:
+        int32_t node_count, level_count
+        bc_node *nodes
+        uint16_t *levels
+    bint bc_tree_is_sound(const bc_tree *, const bc_column *, int32_t, uint8_t *)
+    ctypedef struct bc_router:
+        int32_t tree_count
+    bc_router *bc_router_create(const bc_tree *, int32_t, const bc_column *, int32_t)
+    void bc_router_destroy(bc_router *)
+    bc_status bc_add_scores(
+        const bc_router *, int32_t, const bc_matrix *, int32_t, double *, int64_t, bc_pool *)
+    bc_status bc_find_leaves(const bc_router *, int32_t, const bc_matrix *, int32_t *, bc_pool *)
+
+cdef extern from "grow/round.h" nogil:
+    ctypedef struct bc_growth:
+        int32_t max_leaves, max_depth
+        bint depthwise
+        double tree_feature_share, node_feature_share
+        int64_t histogram_bytes
+    ctypedef struct bc_learner_settings:
+        bc_growth growth
+        const uint8_t *included
+        const int64_t *shard_bounds
+        int32_t shard_count
+    ctypedef struct bc_step_rule:
+        bc_criterion criterion
+        double gradient_unit, learning_rate
+    ctypedef struct bc_sampler:
+        bc_sampling kind
+        double share, top_share
+    ctypedef struct bc_lesson:
+        float *gradients
+        float *hessians
+        bc_step_rule rule
+        bc_sampler sampler
+        uint64_t seed
+    ctypedef struct bc_outcome:
+        bc_tree tree
+        int64_t sampled_rows
+        double promised_gain
+    ctypedef struct bc_round:
+        int32_t outputs
+        bc_outcome *outcomes
+    bc_round *bc_round_create(const bc_layout *, const bc_learner_settings *, int32_t, bc_pool *)
+    void bc_round_destroy(bc_round *)
+    bc_status bc_round_run(bc_round *, const bc_lesson *, double *)

@@ -1,0 +1,106 @@
+# The tree learner, a round at a time.
+
+cdef dict SAMPLERS = {
+    "none": c.BC_SAMPLE_NONE,
+    "uniform": c.BC_SAMPLE_UNIFORM,
+    "goss": c.BC_SAMPLE_GOSS,
+    "mvs": c.BC_SAMPLE_MVS,
+}
+
+
+@cython.final
+cdef class Learner:
+    cdef c.bc_round *round
+    cdef c.bc_lesson lesson
+    cdef Layout layout
+    cdef Pool pool
+    cdef object included
+    cdef bint has_trees
+
+    def __cinit__(
+        self,
+        Layout layout not None,
+        Pool pool not None,
+        *,
+        int32_t outputs,
+        dict growth,
+        dict criterion,
+        double gradient_unit,
+        const uint8_t[::1] included,
+        const int64_t[::1] shard_bounds,
+    ):
+        cdef int64_t row_count = layout.matrix.matrix.row_count
+        cdef c.bc_learner_settings settings = c.bc_learner_settings(growth, NULL, NULL, 0)
+        self.lesson.rule.criterion = criterion
+        self.lesson.rule.gradient_unit = gradient_unit
+        require(outputs > 0 and 0 < settings.growth.max_leaves <= 1 << 29, "bad size")
+        require(self.lesson.rule.criterion.min_rows >= 1, "a leaf needs a row")
+        if included is not None:
+            require(included.shape[0] == row_count, "one flag per row")
+            settings.included = &included[0]
+        if shard_bounds is not None:
+            bounds = list(shard_bounds)
+            require(bounds[:1] == [0] and bounds == sorted(bounds) and max(bounds) == row_count,
+                    "shards must cover the rows")
+            settings.shard_bounds = &shard_bounds[0]
+            settings.shard_count = len(bounds) - 1
+        self.layout, self.pool, self.included = layout, pool, included
+        with nogil:
+            self.round = c.bc_round_create(layout.layout, &settings, outputs, pool.pool)
+        allocated(self.round)
+
+    def __dealloc__(self):
+        c.bc_round_destroy(self.round)
+
+    def boost(
+        self,
+        float[:, ::1] gradients not None,
+        float[:, ::1] hessians not None,
+        double[:, ::1] scores not None,
+        double learning_rate,
+        tuple sampler,
+        uint64_t seed,
+    ):
+        cdef int32_t outputs = self.round.outputs
+        cdef int64_t row_count = self.layout.matrix.matrix.row_count
+        require(
+            gradients.shape[0] == hessians.shape[0] == scores.shape[0] == outputs
+            and gradients.shape[1] == hessians.shape[1] == scores.shape[1] == row_count,
+            "wrong shape")
+        self.lesson.gradients = &gradients[0, 0]
+        self.lesson.hessians = &hessians[0, 0]
+        self.lesson.rule.learning_rate = learning_rate
+        self.lesson.sampler = c.bc_sampler(SAMPLERS[sampler[0]], sampler[1], sampler[2])
+        self.lesson.seed = seed
+        cdef c.bc_status status
+        with nogil:
+            status = c.bc_round_run(self.round, &self.lesson, &scores[0, 0])
+        self.has_trees = status == c.BC_OK
+        check(status)
+        return [export_outcome(&self.round.outcomes[output]) for output in range(outputs)]
+
+    def add_last_round(self, Matrix matrix not None, double[:, ::1] scores not None):
+        cdef const c.bc_matrix *trained = self.layout.matrix.matrix
+        cdef int32_t output, outputs = self.round.outputs
+        require(self.has_trees and scores.shape[0] == outputs, "no such trees")
+        matrix.require_shapes(trained.columns, trained.column_count)
+        cdef Scratch scratch = Scratch()
+        cdef c.bc_tree *trees = <c.bc_tree *>scratch.take(outputs, sizeof(c.bc_tree))
+        for output in range(outputs):
+            trees[output] = self.round.outcomes[output].tree
+        cdef c.bc_router *router = <c.bc_router *>allocated(
+            c.bc_router_create(trees, outputs, trained.columns, trained.column_count))
+        try:
+            add_scores(router, outputs, matrix, scores, self.pool)
+        finally:
+            c.bc_router_destroy(router)
+
+
+cdef tuple export_outcome(const c.bc_outcome *outcome):
+    cdef const c.bc_tree *tree = &outcome.tree
+    return (
+        PyBytes_FromStringAndSize(<char *>tree.nodes, tree.node_count * sizeof(c.bc_node)),
+        PyBytes_FromStringAndSize(<char *>tree.levels, tree.level_count * sizeof(uint16_t)),
+        outcome.sampled_rows,
+        outcome.promised_gain,
+    )

@@ -1,0 +1,1 @@
+"""Tables: where they come from, what their columns mean, and how they are binned."""

@@ -1,0 +1,152 @@
+"""One column of a table, as NumPy or Arrow holds it, turned into numbers or into codes."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boostcore import _core
+from boostcore._data import times
+from boostcore._types import Array, Mask
+
+# A 1-D NumPy array of numbers, a pyarrow Array or a pyarrow ChunkedArray.
+Column = Any
+
+Kind = Literal["number", "text", "datetime", "duration", "time of day", "empty"]
+
+
+def value_type(data_type: pa.DataType) -> pa.DataType:
+    return data_type.value_type if pa.types.is_dictionary(data_type) else data_type
+
+
+def kind_of(data_type: pa.DataType) -> Kind | None:
+    """What a type's values mean; None if they cannot be features."""
+    plain, types = value_type(data_type), pa.types
+    if types.is_floating(plain) or types.is_integer(plain):
+        return "number"
+    if types.is_string(plain) or types.is_large_string(plain) or types.is_string_view(plain):
+        return "text"
+    if types.is_boolean(plain) or types.is_decimal(plain):
+        return "number"
+    if types.is_timestamp(plain) or types.is_date(plain):
+        return "datetime"
+    if types.is_duration(plain):
+        return "duration"
+    if types.is_time(plain):
+        return "time of day"
+    return "empty" if types.is_null(plain) else None
+
+
+def is_all_missing(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return not len(column) or (column.dtype.kind == "f" and bool(np.isnan(column).all()))
+    if pa.types.is_dictionary(column.type):
+        codes = as_codes(column)
+        return codes.dictionary.take(codes.indices).null_count == len(codes)  # type: ignore[no-any-return]
+    if pa.types.is_floating(column.type):
+        return is_all_missing(as_numpy(column))
+    return bool(column.null_count == len(column))
+
+
+def keep_rows(column: Column, kept: Mask | None) -> Column:
+    if kept is None:
+        return column
+    if isinstance(column, np.ndarray):
+        return column[kept]
+    return _filterable(column).filter(pa.array(kept))
+
+
+def _filterable(column: Column) -> Column:
+    """Arrow has few kernels for string views."""
+    return as_codes(column) if pa.types.is_string_view(value_type(column.type)) else column
+
+
+def _contiguous(column: Column) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def as_numbers(column: Column) -> Column:
+    """One array of a type that the core reads. Times become seconds."""
+    if isinstance(column, np.ndarray):
+        if column.dtype in _core.READABLE_TYPES:
+            return column
+        return column.view(np.uint8) if column.dtype == bool else column.astype(np.float64)
+    if pa.types.is_dictionary(column.type):
+        codes = as_codes(column)
+        return codes.dictionary.take(codes.indices)
+    column = _contiguous(column)
+    if pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.float64()):
+        return column
+    if pa.types.is_temporal(column.type):
+        return times.to_seconds(column)
+    return column.cast(pa.uint8() if pa.types.is_boolean(column.type) else pa.float64())
+
+
+def as_numpy(column: Column) -> Array:
+    """The numbers, with NaN for nulls."""
+    numbers = as_numbers(column)
+    if isinstance(numbers, np.ndarray):
+        return numbers
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
+
+
+def _as_levels(values: pa.Array) -> pa.Array:
+    if kind_of(values.type) == "text":
+        return values.cast(pa.large_string())
+    numbers = as_numbers(values)
+    if not isinstance(numbers, np.ndarray) and pa.types.is_integer(numbers.type):
+        return numbers.cast(pa.int64(), safe=False)
+    # Adding zero turns -0.0 into 0.0, and from_pandas turns NaN into null.
+    return pa.array(as_numpy(numbers).astype(np.float64) + 0.0, from_pandas=True)
+
+
+def as_codes(column: Column) -> pa.DictionaryArray:
+    """One dictionary array over large strings, int64 or float64.
+
+    Its dictionary may hold nulls, repeats and values that no row has.
+    """
+    if isinstance(column, np.ndarray):
+        column = pa.array(as_numbers(column))
+    if not pa.types.is_dictionary(column.type):
+        encodable = column if kind_of(column.type) == "text" else as_numbers(column)
+        column = pc.dictionary_encode(
+            pa.array(encodable) if isinstance(encodable, np.ndarray) else encodable
+        )
+    chunks = (column.chunks if isinstance(column, pa.ChunkedArray) else [column]) or [
+        pa.array([], column.type)
+    ]
+    dictionaries: list[pa.Array] = []
+    indices, offset = [], 0
+    for chunk in chunks:
+        if not dictionaries or not _is_same_dictionary(chunk.dictionary, dictionaries[-1]):
+            offset += len(dictionaries[-1]) if dictionaries else 0
+            dictionaries.append(chunk.dictionary)
+        numbers = chunk.indices if len(chunks) == 1 else chunk.indices.cast(pa.int32())
+        indices.append(pc.add(numbers, pa.scalar(offset, pa.int32())) if offset else numbers)
+    levels = pa.chunked_array([_as_levels(dictionary) for dictionary in dictionaries])
+    return pa.DictionaryArray.from_arrays(
+        _contiguous(pa.chunked_array(indices)), _contiguous(levels), safe=False
+    )
+
+
+def _is_same_dictionary(first: pa.Array, second: pa.Array) -> bool:
+    def location(array: pa.Array) -> list[int]:
+        return [array.offset, len(array), *(part.address for part in array.buffers() if part)]
+
+    return location(first) == location(second) or bool(first.equals(second))
+
+
+def view(numbers: Column, code_bins: Array | None = None) -> _core.Values:
+    """Hands the core an array from `as_numbers`, or a dictionary's indices, without a copy."""
+    if isinstance(numbers, np.ndarray):
+        return _core.Values(numbers, None, 0, code_bins)
+    if not len(numbers):
+        return _core.Values(np.empty(0))
+    validity, data = numbers.buffers()
+    dtype = np.dtype(numbers.type.to_pandas_dtype())
+    values = np.frombuffer(data, dtype, len(numbers), numbers.offset * dtype.itemsize)
+    bitmap = np.frombuffer(validity, np.uint8) if numbers.null_count else None
+    return _core.Values(values, bitmap, numbers.offset, code_bins)

@@ -1,0 +1,43 @@
+"""Every kind of input, behind the one interface of `Source`."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from boostcore._data.sources.base import Source, is_instance
+from boostcore._data.sources.memory import from_array, from_mapping, from_pandas, from_table
+from boostcore._data.sources.streams import DatasetSource, StreamSource
+from boostcore._wording import first_line
+from boostcore.errors import DataError
+
+__all__ = ["Source", "open_source"]
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def open_source(data: Any, text: Collection[str] = ()) -> Source:
+    """`text` names the columns that stay text where the format has no types."""
+    if _is_path(data) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
+        from boostcore._data.sources.files import open_files
+
+        return open_files([data] if _is_path(data) else data, text)
+    if isinstance(data, Mapping):
+        return from_mapping(data)
+    if is_instance(data, "pandas", "DataFrame"):
+        return from_pandas(data)
+    if is_instance(data, "pyarrow.dataset", "Dataset"):
+        return DatasetSource(data)
+    if not hasattr(data, "__arrow_c_stream__"):
+        return from_array(data)
+    try:
+        reader = pa.RecordBatchReader.from_stream(data)
+        is_in_memory = hasattr(data, "__len__")
+        return from_table(reader.read_all()) if is_in_memory else StreamSource(reader)
+    except pa.ArrowInvalid as error:
+        raise DataError(
+            f"A {type(data).__name__} cannot be read as a table: {first_line(error)}"
+        ) from error

@@ -1,0 +1,150 @@
+"""Several files as one table. They may differ in column order and in compatible types."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+import pyarrow as pa
+
+from boostcore._data.columns import Column, is_all_missing, value_type
+from boostcore._data.sources.base import Source
+from boostcore._data.sources.formats import open_file
+from boostcore._data.sources.paths import Location, expand
+from boostcore._data.sources.streams import reading
+from boostcore.errors import DataError
+
+KEY_TYPES = (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.bool_())
+
+
+def _typed_keys(values: list[str | None], as_text: bool) -> pa.Array:
+    text = pa.array(values, pa.string())
+    for key_type in () if as_text else KEY_TYPES:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return text.cast(key_type)
+    return text.dictionary_encode()
+
+
+def _common_type(types: set[pa.DataType]) -> pa.DataType | None:
+    if len(types) == 1:
+        return next(iter(types))
+    plain = [pa.large_string() if t == pa.string_view() else t for t in map(value_type, types)]
+    # Instants in different zones are still on one line.
+    plain = [pa.timestamp(t.unit) if pa.types.is_timestamp(t) else t for t in plain]
+    try:
+        schemas = [pa.schema([("column", data_type)]) for data_type in plain]
+        return (
+            pa.unify_schemas(schemas, promote_options="permissive").types[0] if plain else pa.null()
+        )
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        return None
+
+
+class FileSource(Source):
+    def __init__(self, locations: list[Location], text: Collection[str]) -> None:
+        self._paths = [location.path for location in locations]
+        self._files = []
+        for location in locations:
+            with reading(repr(location.path)):
+                self._files.append(open_file(location))
+        self._conflicts: dict[str, str] = {}
+        names = dict.fromkeys(name for file in self._files for name in file.types)
+        self.types = {name: self._unify(name) for name in names}
+
+        keys = [location.keys for location in locations]
+        self._keys = {
+            name: _typed_keys([file_keys.get(name) for file_keys in keys], name in text)
+            for name in dict.fromkeys(name for file_keys in keys for name in file_keys)
+            if name not in self.types
+        }
+        self.types |= {name: values.type for name, values in self._keys.items()}
+
+    def _unify(self, name: str) -> pa.DataType:
+        holders = {i: file.types[name] for i, file in enumerate(self._files) if name in file.types}
+        common = _common_type(set(holders.values()))
+        if common is None:
+            holders = {
+                i: t for i, t in holders.items() if not is_all_missing(self._read(i, [name])[0])
+            }
+            common = _common_type(set(holders.values()))
+        if common is None:
+            examples = {str(t): self._paths[i] for i, t in holders.items()}
+            self._conflicts[name] = " and ".join(f"{t} in {path!r}" for t, path in examples.items())
+        return pa.binary() if common is None else common
+
+    def describe_type(self, name: str) -> str:
+        if name in self._conflicts:
+            return f"is {self._conflicts[name]}"
+        return super().describe_type(name)
+
+    @functools.cached_property
+    def _row_counts(self) -> list[int]:
+        counts = []
+        for path, file in zip(self._paths, self._files, strict=True):
+            with reading(repr(path)):
+                counts.append(file.count_rows())
+        return counts
+
+    @property
+    def row_count(self) -> int:
+        return sum(self._row_counts)
+
+    def _stored(self, index: int, names: Sequence[str]) -> list[str]:
+        stored = [name for name in names if name not in self._keys]
+        for name in stored:
+            if name not in self._files[index].types:
+                raise DataError(
+                    f"{self._paths[index]!r} has no column {name!r}, though other files do. "
+                    "Add it there, or leave it out with ignore=."
+                )
+        return stored
+
+    def _read(self, index: int, names: Sequence[str]) -> pa.Table:
+        with reading(repr(self._paths[index])):
+            return self._files[index].read(names)
+
+    def _columns(self, index: int, part: pa.Table, rows: int, names: Sequence[str]) -> list[Column]:
+        """The stored columns in their common types, with the partition keys among them."""
+        columns = []
+        for name in names:
+            if name in self._keys:
+                columns.append(pa.chunked_array([pa.repeat(self._keys[name][index], rows)]))
+            elif self._files[index].types[name] == self.types[name]:
+                columns.append(part[name])
+            elif is_all_missing(part[name]):
+                columns.append(pa.chunked_array([pa.nulls(rows, self.types[name])]))
+            else:
+                columns.append(part[name].cast(self.types[name], safe=False))
+        return columns
+
+    def read(self, names: Sequence[str]) -> list[Column]:
+        parts = [
+            self._columns(index, self._read(index, self._stored(index, names)), rows, names)
+            for index, rows in enumerate(self._row_counts)
+        ]
+        return [
+            self._join(name, pieces)
+            for name, pieces in zip(names, zip(*parts, strict=True), strict=True)
+        ]
+
+    def _join(self, name: str, pieces: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+        if len({piece.type for piece in pieces}) > 1:
+            pieces = [piece.cast(self.types[name]) for piece in pieces]
+        return pa.chunked_array(
+            [chunk for piece in pieces for chunk in piece.chunks], pieces[0].type
+        )
+
+    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+        for index, file in enumerate(self._files):
+            stored = self._stored(index, names)
+            with reading(repr(self._paths[index])):
+                for batch in file.batches(stored):
+                    part = pa.Table.from_batches([batch])
+                    yield batch.num_rows, self._columns(index, part, batch.num_rows, names)
+
+
+def open_files(paths: Sequence[str | os.PathLike[str]], text: Collection[str]) -> FileSource:
+    expanded = [expand(path) for path in paths]
+    source = FileSource([location for locations, _ in expanded for location in locations], text)
+    source.has_known_order = all(is_one_file for _, is_one_file in expanded)
+    return source

@@ -1,0 +1,136 @@
+"""Tables that are already in memory. Numbers are read where they lie."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from boostcore._data.columns import Column, kind_of
+from boostcore._data.sources.base import (
+    Source,
+    batch_rows,
+    column_types,
+    position_names,
+    refuse_duplicates,
+)
+from boostcore._wording import first_line
+from boostcore.errors import DataError
+
+CONVERSION_ERRORS = (
+    pa.ArrowInvalid,
+    pa.ArrowNotImplementedError,
+    TypeError,
+    OverflowError,
+    UnicodeError,
+)
+
+
+def to_column(values: Any) -> Column:
+    """A list, or an array or series of any library. Raises one of CONVERSION_ERRORS."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
+        return np.asarray(values)
+    if isinstance(values, np.ndarray):
+        values = values.astype(
+            object if values.dtype.kind == "T" else values.dtype.newbyteorder("=")
+        )
+    elif hasattr(values, "__arrow_c_stream__") and not hasattr(values, "index"):
+        return pa.chunked_array(values)
+    column = pa.array(values, from_pandas=True)
+    if pa.types.is_dictionary(column.type) and kind_of(column.type) is None:
+        # Such as the intervals that pandas.cut makes.
+        return pa.array(values.cat.rename_categories(str))
+    return column
+
+
+def type_of(column: Column) -> pa.DataType:
+    if not isinstance(column, np.ndarray):
+        return column.type
+    return pa.float64() if column.dtype.itemsize > 8 else pa.from_numpy_dtype(column.dtype)
+
+
+class MemorySource(Source):
+    def __init__(self, columns: Mapping[str, Any], row_count: int, *, named: bool = True) -> None:
+        self.named = named
+        self._row_count = row_count
+        self._columns: dict[str, Column] = {}
+        self._problems: dict[str, str] = {}
+        for name, values in columns.items():
+            try:
+                self._columns[name] = to_column(values)
+            except CONVERSION_ERRORS as error:
+                # It only matters if the column is used.
+                self._problems[name] = first_line(error)
+                self._columns[name] = pa.repeat(b"", row_count)
+        self.types = {name: type_of(column) for name, column in self._columns.items()}
+
+    @property
+    def row_count(self) -> int:
+        return self._row_count
+
+    def read(self, names: Sequence[str]) -> list[Column]:
+        return [self._columns[name] for name in names]
+
+    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+        columns, step = self.read(names), 4 * batch_rows(len(names))
+        if self._row_count <= step:
+            yield self._row_count, columns
+            return
+        for start in range(0, self._row_count, step):
+            stop = min(start + step, self._row_count)
+            yield stop - start, [column[start:stop] for column in columns]
+
+    def describe_type(self, name: str) -> str:
+        if name in self._problems:
+            return f"holds values of mixed or unknown types ({self._problems[name]})"
+        return super().describe_type(name)
+
+
+def from_table(table: pa.Table) -> MemorySource:
+    return MemorySource({name: table[name] for name in column_types(table.schema)}, table.num_rows)
+
+
+def from_pandas(frame: Any) -> MemorySource:
+    """Column by column, so that an unused one can neither cost a copy nor fail the rest."""
+    refuse_duplicates(map(str, frame.columns))
+    return MemorySource({str(name): series for name, series in frame.items()}, len(frame))
+
+
+def from_mapping(mapping: Mapping[Any, Any]) -> MemorySource:
+    """One row of single values, or a column for each name."""
+    refuse_duplicates(map(str, mapping))
+    lengths = {
+        str(name): None if isinstance(value, str | bytes) or not np.iterable(value) else len(value)  # type: ignore[arg-type]
+        for name, value in mapping.items()
+    }
+    if None in lengths.values():
+        return MemorySource({str(name): [value] for name, value in mapping.items()}, 1)
+    if len(set(lengths.values())) > 1:
+        short, long = (pick(lengths, key=lambda name: lengths[name] or 0) for pick in (min, max))
+        raise DataError(
+            f"Column {short!r} has {lengths[short]} values, but {long!r} has {lengths[long]}."
+        )
+    row_count = next(iter(lengths.values()), 0) or 0
+    return MemorySource({str(name): values for name, values in mapping.items()}, row_count)
+
+
+def from_array(data: Any) -> MemorySource:
+    # Lists go through objects, or NumPy would turn the numbers beside any text into text.
+    array = np.array(data, object) if isinstance(data, list | tuple) else np.asanyarray(data)
+    if array.ndim == 1 and array.dtype.names:
+        return from_mapping({name: array[name] for name in array.dtype.names})
+    if array.ndim != 2:
+        found = f"one of shape {array.shape}" if array.ndim else f"a {type(data).__name__}"
+        raise DataError(
+            f"Expected a table, a path or a 2-D array of rows by columns, but got {found}."
+            + (
+                " For one row use reshape(1, -1); for one column, reshape(-1, 1)."
+                * (array.ndim == 1)
+            )
+        )
+    columns = array.T if np.ma.isMaskedArray(array) else np.asarray(array).T
+    names = position_names(len(columns))
+    return MemorySource(dict(zip(names, columns, strict=True)), len(array), named=False)

@@ -1,0 +1,97 @@
+"""A target's values, and their reading as numbers or as classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boostcore._data.columns import Column, as_codes, as_numpy, kind_of
+from boostcore._types import Array, Floats
+from boostcore._wording import some
+from boostcore.errors import DataError
+
+MAX_CLASSES = 10_000
+# Squares of differences must stay well within float64.
+LARGEST_TARGET, SMALLEST_SPREAD = 1e100, 1e-100
+
+
+@dataclass(frozen=True)
+class Target:
+    subject: str  # how errors refer to it
+    values: Array  # finite numbers, or positions in `labels`
+    labels: Array | None = None  # sorted; for text and category columns
+
+    @property
+    def is_labels(self) -> bool:
+        return self.labels is not None or self.values.dtype == bool
+
+    def has_fractions(self) -> bool:
+        if self.values.dtype.kind != "f":
+            return False
+        return any((part != np.floor(part)).any() for part in (self.values[:1000], self.values))
+
+    def distinct(self) -> Array:
+        if self.labels is not None:
+            return self.labels
+        low, high = self.values.min(), self.values.max()
+        has_two_at_most = ((self.values == low) | (self.values == high)).all()
+        return np.unique([low, high] if has_two_at_most else self.values)
+
+    def classes(self) -> Array:
+        classes = self.distinct()
+        if len(classes) == 1:
+            raise DataError(
+                f"{self.subject} has only one class, {some(classes.tolist())}; at least two are needed."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise DataError(
+                f"{self.subject} has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}. "
+                "If it is a quantity, use numbers and objective='squared_error'."
+            )
+        return classes
+
+    def _class_numbers(self, classes: Array) -> Floats:
+        """Each row's position in `classes`."""
+        found, positions = self.distinct(), {label: i for i, label in enumerate(classes.tolist())}
+        if unseen := [label for label in found.tolist() if label not in positions]:
+            raise DataError(
+                f"{self.subject} has the class {some(unseen)}, which training did not have. "
+                f"The classes are {some(classes.tolist())}."
+            )
+        numbers = np.array([positions[label] for label in found.tolist()], np.float64)
+        if self.labels is not None:
+            return numbers[self.values]
+        if len(found) == 2:
+            return numbers[0] + (self.values == found[1]) * (numbers[1] - numbers[0])  # type: ignore[no-any-return]
+        return numbers[np.searchsorted(found, self.values)]
+
+    def _numbers(self) -> Floats:
+        if self.labels is not None and self.labels.dtype == object:
+            raise DataError(
+                f"{self.subject} holds text such as {self.labels[0]!r}, but this objective needs numbers."
+            )
+        plain = self.values if self.labels is None else self.labels[self.values]
+        numbers = np.ascontiguousarray(plain, np.float64)
+        low, high = float(numbers.min()), float(numbers.max())
+        if max(-low, high) > LARGEST_TARGET or 0 < high - low < SMALLEST_SPREAD:
+            raise DataError(
+                f"{self.subject} runs from {low:g} to {high:g}. Rescale it: values must lie within "
+                f"±{LARGEST_TARGET:g} and span at least {SMALLEST_SPREAD:g}."
+            )
+        return numbers
+
+    def encoded(self, classes: Array | None) -> Floats:
+        """As a loss reads it: class numbers if there are classes."""
+        return self._numbers() if classes is None else self._class_numbers(classes)
+
+    def is_copied_by(self, column: Column) -> bool:
+        """Whether a column from `bins.prepare` holds this target's value in every row."""
+        for rows in (slice(32), slice(4096), slice(None)):
+            part, own = column[rows], self.values[rows]
+            if isinstance(part, np.ndarray) or kind_of(part.type) != "text":
+                values = as_numpy(part)
+            else:
+                codes = as_codes(part)
+                values = codes.dictionary.take(codes.indices).to_numpy(zero_copy_only=False)
+            if not np.array_equal(values, own if self.labels is None else self.labels[own]):
+                return False
+        return True

@@ -1,0 +1,1 @@
+"""Losses, their links, and metrics."""

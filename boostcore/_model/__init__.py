@@ -1,0 +1,1 @@
+"""Fitted models: trees, prediction and the file format. Nothing here knows about training."""

@@ -1,0 +1,74 @@
+"""Scores tables: each batch is binned at the model's own thresholds, then routed as in training."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from boostcore import _core
+from boostcore._data import bins as binning
+from boostcore._data.binning import conformed
+from boostcore._data.schema import Schema
+from boostcore._data.sources import Source
+from boostcore._model.trees import Trees, copy_nodes
+from boostcore._types import Array, Floats
+
+
+class Predictor:
+    """Read-only once made, so any number of threads can share it."""
+
+    def __init__(
+        self, schema: Schema, levels: dict[int, pa.Array], trees: Trees, starting_scores: Floats
+    ) -> None:
+        self._schema = schema
+        self._starting_scores = starting_scores
+        splits = trees.splits_by_feature()
+        self._used = list(splits)
+        self._bins = []
+        nodes = copy_nodes(trees.nodes, _core.NODE)
+        for column, (feature, positions) in enumerate(splits.items()):
+            nodes["feature"][positions] = column
+            if schema.features[feature].categorical:
+                self._bins.append(levels[feature])
+                continue
+            thresholds = trees.nodes["threshold"][positions]
+            edges = np.unique(thresholds[thresholds < np.inf])
+            nodes["last_left"][positions] = np.searchsorted(edges, thresholds) + 1
+            self._bins.append(edges)
+        self._binner = binning.make_binner(self._bins)
+        self._router = _core.Router(nodes, trees.sizes, trees.levels + 1, self._binner)
+
+    def _matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
+        names, used = self._schema.locate(source), set(self._used)
+        # A feature that no tree uses is only read if its type is suspect, to check it.
+        suspect = [
+            index
+            for index, (feature, name) in enumerate(zip(self._schema.features, names, strict=True))
+            if index not in used and not feature.accepts(source.types[name])
+        ]
+        features = [self._schema.features[index] for index in self._used + suspect]
+        wanted = [names[index] for index in self._used + suspect]
+        categorical = [binning.is_levels(bins) for bins in self._bins]
+        for rows, columns in source.batches(wanted):
+            columns = conformed(source, features, wanted, columns)[: len(used)]
+            prepared = binning.prepare(columns, categorical, pool)
+            matrix = _core.Matrix(rows, len(used))
+            matrix.append(self._binner, binning.views(prepared, self._bins), pool)
+            yield matrix
+
+    def scores(self, source: Source, rounds: int, pool: _core.Pool) -> Floats:
+        """Outputs x rows."""
+        outputs = len(self._starting_scores)
+        parts = []
+        for matrix in self._matrices(source, pool):
+            parts.append(np.repeat(self._starting_scores[:, None], matrix.row_count, axis=1))
+            self._router.add_scores(matrix, rounds * outputs, parts[-1], pool)
+        return parts[0] if len(parts) == 1 else np.hstack([np.empty((outputs, 0)), *parts])
+
+    def leaves(self, source: Source, rounds: int, pool: _core.Pool) -> Array:
+        """Rows x trees."""
+        trees = rounds * len(self._starting_scores)
+        parts = [
+            self._router.leaves(matrix, trees, pool) for matrix in self._matrices(source, pool)
+        ]
+        return parts[0] if len(parts) == 1 else np.vstack([np.empty((0, trees), np.int32), *parts])

@@ -1,0 +1,1 @@
+"""Training: parameters, hold-outs and the loop over rounds."""

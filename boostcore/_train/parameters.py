@@ -1,0 +1,213 @@
+"""The booster's parameters."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from boostcore import _rules as rules
+from boostcore._loss.losses import OBJECTIVES
+from boostcore._loss.metrics import METRIC_NAMES
+from boostcore._parameters import Parameters
+from boostcore._progress import Verbosity
+from boostcore.errors import ParameterError
+
+Auto = Literal["auto"]
+MetricChoice = str | Callable[..., float]
+
+MAX_LEAVES = 1 << 20
+
+_ONE_METRIC = rules.Rule("a function", callable, lambda function: function, METRIC_NAMES)
+METRIC = rules.Rule(
+    "a function, a list of metrics",
+    lambda value: callable(value) or (isinstance(value, list | tuple) and len(value) > 0),
+    lambda value: (
+        value if callable(value) else [_ONE_METRIC.checked("metric", item) for item in value]
+    ),
+    (*METRIC_NAMES, None),
+)
+CLASS_WEIGHT = rules.Rule(
+    "a dict of labels to weights",
+    lambda value: isinstance(value, Mapping),
+    lambda weights: {
+        label.item() if isinstance(label, np.generic) else label: rules.POSITIVE.checked(
+            f"class_weight[{label!r}]", weight
+        )
+        for label, weight in weights.items()
+    },
+    ("balanced", None),
+)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoosterParameters(Parameters):
+    objective: Annotated[
+        str,
+        rules.one_of("auto", *OBJECTIVES),
+        "The loss. With `auto`, text, categories, booleans, {0, 1} and {-1, 1} are classes; "
+        "fractions, or over 100 distinct whole numbers, mean `squared_error`.",
+    ] = "auto"
+    n_estimators: Annotated[
+        int | Auto,
+        rules.whole(1).or_("auto"),
+        "Rounds of boosting. `auto` stops early, after 5,000 at most. A number means exactly that "
+        "many on all rows, unless `early_stopping_rounds` is set.",
+    ] = "auto"
+    learning_rate: Annotated[
+        float | Auto,
+        rules.POSITIVE.or_("auto"),
+        "Each tree's values are multiplied by this. `auto` is 0.1, or 0.05 when rounds are `auto` "
+        "on fewer than 100,000 rows.",
+    ] = "auto"
+    metric: Annotated[
+        MetricChoice | Sequence[MetricChoice] | None,
+        METRIC,
+        "What validation and `evaluate` report; the first decides stopping. A function is "
+        "`f(y, prediction, weight)`, lower being better. `None` is the objective's own.",
+    ] = None
+    early_stopping_rounds: Annotated[
+        int | None,
+        rules.whole(1).or_(None),
+        "Stop after this many rounds with no better metric, and keep only the best rounds. "
+        "`None` is 50 when rounds are `auto`.",
+    ] = None
+    validation_fraction: Annotated[
+        float | None,
+        rules.PROPER_SHARE.or_(None),
+        "The share of rows held out for early stopping when there is no `valid`. "
+        "`None` is 0.1, or 0.2 on fewer than 1,000 rows.",
+    ] = None
+    grow_policy: Annotated[
+        str,
+        rules.one_of("leafwise", "depthwise"),
+        "Split the leaf with the highest gain next, or finish each level first.",
+    ] = "leafwise"
+    num_leaves: Annotated[
+        int | Auto | None,
+        rules.whole(2, MAX_LEAVES).or_("auto", None),
+        "The most leaves in a tree. `auto` is 31, or no limit for depth-wise growth with a "
+        "`max_depth`.",
+    ] = "auto"
+    max_depth: Annotated[
+        int | None, rules.whole(1).or_(None), "The most splits from the root to a leaf."
+    ] = None
+    min_child_samples: Annotated[
+        int | Auto,
+        rules.whole(0).or_("auto"),
+        "The fewest rows in a leaf. `auto` is 20, or a tenth of the rows if that is less.",
+    ] = "auto"
+    min_child_weight: Annotated[
+        float, rules.NOT_NEGATIVE, "The smallest sum of hessians in a leaf."
+    ] = 1e-3
+    min_split_gain: Annotated[float, rules.NOT_NEGATIVE, "A split must gain more than this."] = 0.0
+    reg_lambda: Annotated[float, rules.NOT_NEGATIVE, "The L2 penalty on leaf values."] = 1.0
+    reg_alpha: Annotated[float, rules.NOT_NEGATIVE, "The L1 penalty on leaf values."] = 0.0
+    max_delta_step: Annotated[
+        float | Auto | None,
+        rules.POSITIVE.or_("auto", None),
+        "The largest leaf value, before the learning rate. `auto` is no limit for regression and "
+        "10 for classes, where an unbounded step on a rare class can diverge.",
+    ] = "auto"
+    max_bin: Annotated[
+        int | Auto,
+        rules.MAX_BIN.or_("auto"),
+        "The most bins for a numeric column's values. `auto` is 255, or the Dataset's.",
+    ] = "auto"
+    colsample_bytree: Annotated[
+        float, rules.SHARE, "The share of features that each tree may use."
+    ] = 1.0
+    colsample_bynode: Annotated[
+        float, rules.SHARE, "The share of its tree's features that each split may use."
+    ] = 1.0
+    class_weight: Annotated[
+        Mapping[Any, float] | str | None,
+        CLASS_WEIGHT,
+        "Multiplies the training rows' weights; metrics do not use it. `balanced` gives every "
+        "class the same total.",
+    ] = None
+    category_smoothing: Annotated[
+        float,
+        rules.NOT_NEGATIVE,
+        "Added to each level's hessian when levels are ranked, so rare ones rank near the middle.",
+    ] = 10.0
+    category_lambda: Annotated[
+        float,
+        rules.NOT_NEGATIVE,
+        "A further L2 penalty in the gain of a split on a category with over four levels.",
+    ] = 10.0
+    target_statistics: Annotated[
+        str,
+        rules.one_of("auto", "none"),
+        "How far categories are encoded by their targets. They are not, so `auto` is `none`.",
+    ] = "auto"
+    sampling: Annotated[
+        str,
+        rules.one_of("auto", "none", "uniform", "goss", "mvs"),
+        "How the rows that shape each tree are drawn. Leaf values always come from all rows.",
+    ] = "auto"
+    subsample: Annotated[
+        float | None,
+        rules.SHARE.or_(None),
+        "The share of rows for `uniform` and `mvs`. Set alone, it means `uniform`.",
+    ] = None
+    top_rate: Annotated[
+        float | None,
+        rules.PROPER_SHARE.or_(None),
+        "GOSS: the share of rows with the largest gradients, which are all kept. `None` is 0.2.",
+    ] = None
+    other_rate: Annotated[
+        float | None,
+        rules.PROPER_SHARE.or_(None),
+        "GOSS: the share of all rows that is drawn from the rest. `None` is 0.1.",
+    ] = None
+    bundle: Annotated[
+        bool,
+        rules.FLAG,
+        "Store features that are never off their default together in one column. It only affects "
+        "speed.",
+    ] = True
+    max_conflict_rate: Annotated[
+        float,
+        rules.RATE,
+        "The share of rows in which a bundle's features may overlap. Splits are then chosen as if "
+        "the rarer feature were at its default there.",
+    ] = 0.0
+    random_state: Annotated[
+        int, rules.whole(0, 2**64 - 1), "Seeds the hold-out, the sampling and the rounding."
+    ] = 0
+    n_jobs: Annotated[
+        int | None,
+        rules.N_JOBS,
+        "`None` and -1 mean the cores that this process may really use. It never changes the model.",
+    ] = None
+    verbose: Annotated[
+        Verbosity,
+        rules.VERBOSE,
+        "Show progress. `auto` does so on long work in a terminal or notebook.",
+    ] = "auto"
+
+    def _checked(self) -> dict[str, Any]:
+        given = super()._checked()
+        _refuse_unused(given)
+        return given
+
+
+def _refuse_unused(given: dict[str, Any]) -> None:
+    """A parameter either takes effect or is an error."""
+    sampling = given["sampling"]
+    stops_early = given["n_estimators"] == "auto" or given["early_stopping_rounds"] is not None
+    if given["validation_fraction"] is not None and not stops_early:
+        raise ParameterError(
+            "validation_fraction is only used for early stopping. "
+            "Set early_stopping_rounds too, or leave n_estimators at 'auto'."
+        )
+    if given["subsample"] is not None and sampling in ("none", "goss"):
+        raise ParameterError(f"subsample is for sampling='uniform' or 'mvs', not {sampling!r}.")
+    if given["subsample"] is None and sampling == "uniform":
+        raise ParameterError("sampling='uniform' needs subsample, the share of rows to draw.")
+    for name in ("top_rate", "other_rate"):
+        if given[name] is not None and sampling != "goss":
+            raise ParameterError(f"{name} is for sampling='goss', not {sampling!r}.")
+    if given["max_conflict_rate"] and not given["bundle"]:
+        raise ParameterError("max_conflict_rate needs bundle=True.")

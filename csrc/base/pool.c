@@ -1,0 +1,162 @@
+/* Each thread has a lane holding its share of a job's tasks, and steals when that is empty,
+ * so the same rows tend to stay in the same core's cache from job to job.
+ * A job's fields are read only after claiming a task, which keeps the job alive. */
+#define _DEFAULT_SOURCE
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+
+/* Jobs come microseconds apart, so idle workers spin, then yield, and only then sleep. */
+enum { SPINS_PER_YIELD = 256, YIELDS_BEFORE_SLEEP = 64 };
+
+typedef struct {
+  _Alignas(BC_CACHE_LINE) _Atomic uint64_t tasks; /* next in the low half, end in the high */
+  bc_pool *pool;
+  pthread_t thread;
+} lane;
+
+struct bc_pool {
+  bc_arena arena;
+  int size, started;
+  pid_t process;
+  lane *lanes;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  atomic_int sleepers;
+  atomic_bool stopping;
+
+  _Alignas(BC_CACHE_LINE) bc_task *task;
+  void *context;
+  int64_t count, grain;
+  _Atomic int64_t unfinished;
+};
+
+static void wait_briefly(unsigned attempt) {
+  if (attempt % SPINS_PER_YIELD == 0) sched_yield();
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+static bool has_task(uint64_t tasks) { return (uint32_t)tasks < tasks >> 32; }
+
+static void drain_lanes(bc_pool *pool, int worker) {
+  for (int step = 0; step < pool->size; step++) {
+    lane *source = &pool->lanes[(worker + step) % pool->size];
+    uint64_t tasks = atomic_load(&source->tasks);
+    int64_t finished = 0;
+    while (has_task(tasks)) {
+      if (!atomic_compare_exchange_weak(&source->tasks, &tasks, tasks + 1)) continue;
+      int64_t begin = (uint32_t)tasks++ * pool->grain;
+      pool->task(pool->context, begin, BC_MIN(begin + pool->grain, pool->count), worker);
+      finished++;
+    }
+    if (finished) atomic_fetch_sub(&pool->unfinished, finished);
+  }
+}
+
+static bool is_called(lane *own) {
+  return has_task(atomic_load(&own->tasks)) || atomic_load(&own->pool->stopping);
+}
+
+static void wait_for_call(lane *own) {
+  for (unsigned attempt = 1; attempt < SPINS_PER_YIELD * YIELDS_BEFORE_SLEEP; attempt++) {
+    if (is_called(own)) return;
+    wait_briefly(attempt);
+  }
+  bc_pool *pool = own->pool;
+  pthread_mutex_lock(&pool->lock);
+  atomic_fetch_add(&pool->sleepers, 1);
+  if (!is_called(own)) pthread_cond_wait(&pool->wake, &pool->lock);
+  atomic_fetch_sub(&pool->sleepers, 1);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+static void *work(void *argument) {
+  lane *own = argument;
+  while (!atomic_load(&own->pool->stopping)) {
+    drain_lanes(own->pool, (int)(own - own->pool->lanes));
+    wait_for_call(own);
+  }
+  return NULL;
+}
+
+/* A thread that cannot start is no error: the others drain its lane. */
+static void start_workers(bc_pool *pool) {
+  for (pool->started = 1; pool->started < pool->size; pool->started++) {
+    lane *next = &pool->lanes[pool->started];
+    next->pool = pool;
+    if (pthread_create(&next->thread, NULL, work, next)) break;
+  }
+}
+
+/* A child forked from a callback has the pool but not its threads. */
+static bool owns_threads(const bc_pool *pool) { return pool->process == getpid(); }
+
+static void wake_workers(bc_pool *pool) {
+  if (!atomic_load(&pool->sleepers) || !owns_threads(pool)) return;
+  pthread_mutex_lock(&pool->lock);
+  pthread_cond_broadcast(&pool->wake);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+bc_pool *bc_pool_create(int threads) {
+  bc_arena arena = {0};
+  int size = BC_MAX(1, BC_MIN(threads, BC_MAX_THREADS));
+  bc_pool *pool = BC_TAKE(&arena, bc_pool, 1);
+  lane *lanes = BC_TAKE(&arena, lane, size);
+  if (arena.failed) {
+    bc_arena_free(&arena);
+    return NULL;
+  }
+  *pool = (bc_pool){.arena = arena, .size = size, .process = getpid(), .lanes = lanes};
+  pthread_mutex_init(&pool->lock, NULL);
+  pthread_cond_init(&pool->wake, NULL);
+  return pool;
+}
+
+void bc_pool_destroy(bc_pool *pool) {
+  if (!pool) return;
+  if (owns_threads(pool)) {
+    atomic_store(&pool->stopping, true);
+    wake_workers(pool);
+    for (int worker = 1; worker < pool->started; worker++)
+      pthread_join(pool->lanes[worker].thread, NULL);
+    pthread_cond_destroy(&pool->wake);
+    pthread_mutex_destroy(&pool->lock);
+  }
+  bc_arena_free(&pool->arena);
+}
+
+int bc_pool_size(const bc_pool *pool) { return pool ? pool->size : 1; }
+
+void bc_pool_run(bc_pool *pool, int64_t count, int64_t grain, bc_task *task, void *context) {
+  int size = bc_pool_size(pool);
+  if (size == 1 || count <= grain) {
+    for (int64_t begin = 0; begin < count; begin += grain)
+      task(context, begin, BC_MIN(begin + grain, count), 0);
+    return;
+  }
+  int64_t tasks = bc_divide_up(count, grain);
+  pool->task = task;
+  pool->context = context;
+  pool->count = count;
+  pool->grain = grain;
+  atomic_store_explicit(&pool->unfinished, tasks, memory_order_relaxed);
+  for (int worker = size - 1; worker >= 0; worker--) {
+    uint64_t first = (uint64_t)bc_divide_up(tasks * worker, size);
+    uint64_t end = (uint64_t)bc_divide_up(tasks * (worker + 1), size);
+    atomic_store(&pool->lanes[worker].tasks, end << 32 | first);
+  }
+  if (!pool->started) start_workers(pool);
+  wake_workers(pool);
+  drain_lanes(pool, 0);
+  for (unsigned attempt = 1; atomic_load(&pool->unfinished); attempt++) wait_briefly(attempt);
+}

@@ -1,0 +1,116 @@
+/* Turns the plan into the layout's groups and features, and gives every bin its place. */
+#include "data/plan.h"
+
+/* A sparse group this large fills the L2 cache with its slots, so the next one starts. */
+enum { SPARSE_GROUP_PLACES = 1 << 15 };
+
+static bc_group *start_group(bc_layout *layout, bc_group_kind kind, double stores_per_row) {
+  bc_group *group = &layout->groups[layout->group_count++];
+  *group = (bc_group){
+      .kind = kind, .first_feature = layout->feature_count, .stores_per_row = stores_per_row};
+  return group;
+}
+
+static const bc_feature *add_feature(bc_plan *plan, bc_group *group, int32_t c, bool implied) {
+  enum { VECTOR_BINS = 8 };
+  bc_layout *layout = plan->layout;
+  const bc_column *column = &layout->columns[c];
+  const bc_profile *profile = &plan->profiles[c];
+  bool aligned = column->bin_count > 2 * VECTOR_BINS;
+  bc_feature *feature = &layout->features[layout->feature_count];
+  *feature =
+      (bc_feature){.column = c,
+                   .offset = (int32_t)bc_round_up(layout->place_count, aligned ? VECTOR_BINS : 1),
+                   .bin_count = column->bin_count,
+                   .implied_bin = implied ? profile->default_bin : -1,
+                   .categorical = column->categorical,
+                   .has_missing = profile->first_bin == BC_MISSING_BIN};
+  layout->place_count = feature->offset + feature->bin_count;
+  layout->column_features[c] = layout->feature_count;
+  group->end_feature = ++layout->feature_count;
+  return feature;
+}
+
+static void add_digit(bc_plan *plan, bc_group *group, const bc_bundle *bundle, int32_t *places) {
+  group->digits[group->digit_count++] = (bc_digit){group->code_count, bundle->radix, places++};
+  group->code_count *= bundle->radix;
+  for (int32_t c = bundle->first_member; c >= 0; c = plan->profiles[c].next_member) {
+    const bc_profile *profile = &plan->profiles[c];
+    const bc_feature *feature = add_feature(plan, group, c, true);
+    for (int32_t bin = profile->first_bin; bin <= profile->last_bin; bin++)
+      if (bin != profile->default_bin) *places++ = feature->offset + bin;
+  }
+}
+
+static void add_byte_groups(bc_plan *plan, bc_digit *digits, int32_t *places) {
+  for (int32_t byte = 0; byte < plan->byte_count; byte++) {
+    const bc_bundle *head = &plan->bundles[plan->byte_heads[byte]];
+    bc_group *group = start_group(plan->layout, BC_GROUP_BYTE, 1);
+    if (head->next_digit < 0 && head->first_member == head->last_member) {
+      group->code_count = add_feature(plan, group, head->first_member, false)->bin_count;
+      continue;
+    }
+    group->digits = digits;
+    group->code_count = 1;
+    for (int32_t b = plan->byte_heads[byte]; b >= 0; b = plan->bundles[b].next_digit) {
+      add_digit(plan, group, &plan->bundles[b], places);
+      places += plan->bundles[b].radix;
+    }
+    digits += group->digit_count;
+  }
+}
+
+static void add_wide_groups(bc_plan *plan) {
+  const double stores_per_row = 3; /* each has its own pass over the rows */
+  for (int32_t b = 0; b < plan->bundle_count; b++) {
+    int32_t c = plan->bundles[b].first_member;
+    if (!plan->bundles[b].sparse && bc_column_is_wide(&plan->layout->columns[c]))
+      add_feature(plan, start_group(plan->layout, BC_GROUP_WIDE, stores_per_row), c, false);
+  }
+}
+
+static void add_sparse_groups(bc_plan *plan) {
+  bc_layout *layout = plan->layout;
+  const int64_t row_count = layout->matrix->row_count;
+  bc_group *group = NULL;
+  int64_t entries = 0;
+  for (int32_t b = 0; b < plan->bundle_count; b++) {
+    if (!plan->bundles[b].sparse) continue;
+    for (int32_t c = plan->bundles[b].first_member; c >= 0; c = plan->profiles[c].next_member) {
+      /* Each group lists every row's start, so it must hold enough entries to pay for that. */
+      bool full = group && entries >= 4 * row_count &&
+                  layout->place_count - layout->features[group->first_feature].offset >=
+                      SPARSE_GROUP_PLACES;
+      if (!group || full || entries > INT32_MAX) {
+        group = start_group(layout, BC_GROUP_SPARSE, BC_SPARSE_ROW_COST);
+        entries = 0;
+      }
+      add_feature(plan, group, c, true);
+      int32_t stored = plan->profiles[c].entries.stored;
+      entries += stored;
+      group->stores_per_row += BC_SPARSE_ENTRY_COST * stored / (double)row_count;
+    }
+  }
+}
+
+void bc_form_groups(bc_plan *plan) {
+  bc_layout *layout = plan->layout;
+  const int32_t column_count = layout->matrix->column_count;
+  int64_t most_places = 0, digit_values = 0;
+  for (int32_t c = 0; c < column_count; c++) most_places += layout->columns[c].bin_count + 8;
+  for (int32_t b = 0; b < plan->bundle_count; b++)
+    if (!plan->bundles[b].sparse) digit_values += plan->bundles[b].radix;
+  if (most_places > INT32_MAX) layout->arena.failed = true;
+
+  layout->features = BC_TAKE(&layout->arena, bc_feature, column_count);
+  layout->groups = BC_TAKE(&layout->arena, bc_group, column_count);
+  layout->column_features = BC_TAKE(&layout->arena, int32_t, column_count);
+  bc_digit *digits = BC_TAKE(&layout->arena, bc_digit, plan->bundle_count);
+  int32_t *places = BC_TAKE(&layout->arena, int32_t, digit_values);
+  if (layout->arena.failed) return;
+  memset(layout->column_features, -1, (size_t)column_count * sizeof(int32_t));
+  add_byte_groups(plan, digits, places);
+  add_wide_groups(plan);
+  add_sparse_groups(plan);
+  layout->place_count = (int32_t)bc_round_up(layout->place_count, 8);
+}

@@ -1,0 +1,48 @@
+/* Adds rows into the histogram places of a run of the layout's groups, on one thread. */
+#ifndef BC_ACCUMULATE_H
+#define BC_ACCUMULATE_H
+
+#include "data/layout.h"
+#include "grow/shards.h"
+
+/* One thread's words: sums in the packed form, on their way to a histogram. */
+typedef struct {
+  uint64_t *by_code;  /* BC_BYTE_SLOTS for each column of a panel */
+  uint64_t *by_place; /* laid out as a histogram is */
+} bc_slots;
+
+typedef struct {
+  const bc_layout *layout;
+  int32_t first_group, end_group;
+  const uint8_t *live; /* by feature; the places of the others are left with any value */
+  const bc_packing *packing;
+  const uint64_t *words;
+  bc_slots slots;
+  bc_planes out;
+} bc_accumulation;
+
+bc_slots bc_slots_take(bc_arena *arena, const bc_layout *layout);
+
+/* At most packing->max_rows of `rows`, which is padded with valid row numbers. */
+void bc_accumulate_rows(const bc_accumulation *work, const uint32_t *rows, int32_t count,
+                        bool overwrite);
+void bc_accumulate_excess(const bc_accumulation *work, const bc_excess *excess, int32_t count);
+
+/* A stretch of places that covers neighbouring live features. */
+typedef struct {
+  int32_t next_feature, end_feature, offset, count;
+} bc_live_run;
+
+/* Start with the first two fields set; false when no run is left. */
+BC_INLINE bool bc_next_live_run(const bc_layout *layout, const uint8_t *live, bc_live_run *run) {
+  int32_t f = run->next_feature;
+  while (f < run->end_feature && !live[f]) f++;
+  if (f == run->end_feature) return false;
+  run->offset = layout->features[f].offset;
+  while (f < run->end_feature && live[f]) f++;
+  run->count = layout->features[f - 1].offset + layout->features[f - 1].bin_count - run->offset;
+  run->next_feature = f;
+  return true;
+}
+
+#endif

@@ -1,0 +1,204 @@
+/* Only the smaller child is summed; the larger takes over the parent's histogram and subtracts.
+ * Nothing is summed for children that cannot split. */
+#include "grow/grower.h"
+
+#include "base/random.h"
+#include "grow/criterion.h"
+#include "kernels/kernels.h"
+#include "sample/features.h"
+
+void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
+                    const bc_growth *growth, int worker_count) {
+  int32_t most_levels = 0;
+  for (int32_t f = 0; f < layout->feature_count; f++)
+    if (layout->features[f].categorical)
+      most_levels = BC_MAX(most_levels, layout->features[f].bin_count);
+  const int64_t leaves = growth->max_leaves;
+  *grower = (bc_grower){
+      .layout = layout,
+      .growth = *growth,
+      .worker_count = worker_count,
+      .workers = BC_TAKE(arena, bc_grower_worker, worker_count),
+      .frontier = {.depthwise = growth->depthwise, .heap = BC_TAKE(arena, bc_leaf *, leaves)},
+      .leaves = BC_TAKE(arena, bc_leaf, leaves),
+      .tree_features = BC_TAKE(arena, uint8_t, layout->feature_count),
+      .node_features = {BC_TAKE(arena, uint8_t, layout->feature_count),
+                        BC_TAKE(arena, uint8_t, layout->feature_count)},
+      .tree = {.nodes = BC_TAKE(arena, bc_node, 2 * leaves),
+               .levels = BC_TAKE(arena, uint16_t, most_levels ? leaves * BC_SPLIT_LEVELS : 0)}};
+  bc_store_take(&grower->store, arena, layout, growth->max_leaves, growth->histogram_bytes);
+  for (int w = 0; w < worker_count && !arena->failed; w++) {
+    bc_search_state *states = grower->workers[w].of;
+    states[BC_SUMMED].scratch = states[BC_DERIVED].scratch = BC_TAKE(arena, int64_t, most_levels);
+  }
+}
+
+static int32_t leaf_count(const bc_grower *grower) { return grower->tree.node_count / 2 + 1; }
+
+static bool can_split(const bc_grower *grower, const bc_leaf *leaf) {
+  return leaf_count(grower) < grower->growth.max_leaves && leaf->depth < grower->growth.max_depth &&
+         leaf->total.count >= 2 * grower->criterion.min_rows &&
+         leaf->total.hessian >= 2 * grower->criterion.min_hessian;
+}
+
+/* The most that rounding alone is likely to gain on a leaf whose rows are all alike:
+ * each row's error has a variance of at most 1/4, and this allows a chi-square of 40. */
+static double rounding_gain(const bc_criterion *criterion, bc_sums total) {
+  double curvature = total.hessian + criterion->l2, step = total.gradient / curvature;
+  return 10 * total.count / curvature * (1 + step * step);
+}
+
+static void prepare_search(bc_grower *grower, int role, bc_leaf *leaf) {
+  grower->current[role] = leaf;
+  grower->searching[role] = leaf && can_split(grower, leaf);
+  if (!grower->searching[role]) return;
+  const bc_criterion *criterion = &grower->criterion;
+  double parent_score = bc_leaf_score(criterion, leaf->total.gradient, leaf->total.hessian);
+  double floor = BC_MAX(criterion->min_gain, rounding_gain(criterion, leaf->total));
+  leaf->split = (bc_split){.gain = floor, .column = -1};
+  for (int w = 0; w < grower->worker_count; w++) {
+    bc_search_state *state = &grower->workers[w].of[role];
+    *state = (bc_search_state){criterion, leaf->total, parent_score, state->scratch, leaf->split};
+  }
+  if (grower->growth.node_feature_share < 1)
+    bc_choose_features(
+        grower->layout, grower->tree_features, grower->growth.node_feature_share,
+        bc_random(bc_random(grower->seed, BC_STREAM_NODE_COLUMNS), (uint64_t)leaf->node),
+        grower->node_features[role]);
+}
+
+static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
+  if (!grower->store.free_count)
+    bc_store_release(&grower->store, &bc_frontier_last_holder(&grower->frontier)->histogram);
+  summed->histogram = bc_store_acquire(&grower->store);
+  memcpy(summed->histogram->live, derived ? derived->histogram->live : grower->tree_features,
+         (size_t)grower->layout->feature_count);
+  grower->request.leaf = summed->number;
+  grower->request.live = summed->histogram->live;
+  grower->request.sums = summed->histogram->sums;
+  prepare_search(grower, BC_SUMMED, summed);
+  prepare_search(grower, BC_DERIVED, derived);
+}
+
+bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums total,
+                     uint64_t seed) {
+  grower->criterion = *criterion;
+  grower->seed = seed;
+  grower->tree.nodes[0] = (bc_node){.feature = -1};
+  grower->tree.node_count = 1;
+  grower->tree.level_count = grower->frontier.count = 0;
+  grower->request.node = NULL;
+  grower->waiting = NULL;
+  grower->leaves[0] = (bc_leaf){.total = total};
+  if (!grower->layout->feature_count || !can_split(grower, grower->leaves)) return false;
+  bc_store_reset(&grower->store);
+  bc_choose_features(grower->layout, NULL, grower->growth.tree_feature_share,
+                     bc_random(seed, BC_STREAM_TREE_COLUMNS), grower->tree_features);
+  request_sums(grower, grower->leaves, NULL);
+  return true;
+}
+
+static void search_feature(bc_grower *grower, int role, int32_t f, int worker) {
+  if (!grower->searching[role]) return;
+  if (grower->growth.node_feature_share < 1 && !grower->node_features[role][f]) return;
+  const bc_feature *feature = &grower->layout->features[f];
+  bc_histogram *histogram = grower->current[role]->histogram;
+  bool possible = (feature->categorical ? bc_search_levels : bc_search_ordered)(
+      &grower->workers[worker].of[role], feature, bc_planes_from(histogram->sums, feature->offset));
+  if (!possible) histogram->live[f] = 0;
+}
+
+void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker) {
+  const bc_leaf *summed = grower->current[BC_SUMMED], *derived = grower->current[BC_DERIVED];
+  const uint8_t *live = summed->histogram->live;
+  for (int32_t f = first_feature; f < end_feature; f++) {
+    if (!live[f]) continue;
+    const bc_feature *feature = &grower->layout->features[f];
+    bc_planes sums = bc_planes_from(summed->histogram->sums, feature->offset), sibling = {0};
+    if (derived) sibling = bc_planes_from(derived->histogram->sums, feature->offset);
+    if (feature->implied_bin >= 0)
+      bc_kernels->complete(sums, feature->bin_count, feature->implied_bin, &summed->total);
+    bc_kernels->settle(sums, sibling, feature->bin_count, !feature->categorical);
+    search_feature(grower, BC_SUMMED, f, worker);
+    search_feature(grower, BC_DERIVED, f, worker);
+  }
+}
+
+static void conclude_search(bc_grower *grower, int role) {
+  bc_leaf *leaf = grower->current[role];
+  if (!leaf) return;
+  for (int w = 0; w < grower->worker_count && grower->searching[role]; w++) {
+    const bc_split *found = &grower->workers[w].of[role].best;
+    if (found->column >= 0 && bc_beats(found->gain, found->column, &leaf->split))
+      leaf->split = *found;
+  }
+  if (grower->searching[role] && leaf->split.column >= 0)
+    bc_frontier_push(&grower->frontier, leaf);
+  else
+    bc_store_release(&grower->store, &leaf->histogram);
+}
+
+/* Records the leaf's split, turns the leaf into its left child, and returns the right child. */
+static bc_leaf *split_leaf(bc_grower *grower, bc_leaf *leaf) {
+  bc_tree *tree = &grower->tree;
+  const bc_split *split = &leaf->split;
+  const int32_t left = tree->node_count, number = leaf_count(grower);
+  bc_node *node = &tree->nodes[leaf->node];
+  *node = (bc_node){.feature = split->column,
+                    .left = left,
+                    .last_left = split->last_left,
+                    .level_count = split->level_count,
+                    .gain = split->gain,
+                    .missing_left = split->missing_left};
+  tree->nodes[left] = (bc_node){.feature = -1, .left = leaf->number};
+  tree->nodes[left + 1] = (bc_node){.feature = -1, .left = number};
+  uint16_t *levels = tree->levels + tree->level_count;
+  memcpy(levels, split->levels, (size_t)split->level_count * sizeof *levels);
+  tree->node_count += 2;
+  tree->level_count += split->level_count;
+  grower->request =
+      (bc_request){.node = node, .levels = levels, .parent = leaf->number, .new_leaf = number};
+
+  grower->leaves[number] = (bc_leaf){.number = number,
+                                     .node = left + 1,
+                                     .depth = ++leaf->depth,
+                                     .total = bc_sums_minus(leaf->total, split->left)};
+  leaf->node = left;
+  leaf->total = split->left;
+  return &grower->leaves[number];
+}
+
+/* False if neither child can split. */
+static bool request_children(bc_grower *grower, bc_leaf *left, bc_leaf *right) {
+  bc_leaf *small = left->total.count <= right->total.count ? left : right;
+  bc_leaf *large = small == left ? right : left;
+  bc_histogram *inherited = left->histogram;
+  left->histogram = NULL;
+  bool small_splits = can_split(grower, small), large_splits = can_split(grower, large);
+  if (inherited && large_splits) {
+    large->histogram = inherited;
+    request_sums(grower, small, large);
+    return true;
+  }
+  bc_store_release(&grower->store, &inherited);
+  if (!small_splits && !large_splits) return false;
+  if (small_splits && large_splits) grower->waiting = large;
+  request_sums(grower, small_splits ? small : large, NULL);
+  return true;
+}
+
+bool bc_grower_next(bc_grower *grower) {
+  conclude_search(grower, BC_SUMMED);
+  conclude_search(grower, BC_DERIVED);
+  if (grower->waiting) {
+    grower->request.node = NULL;
+    request_sums(grower, grower->waiting, NULL);
+    grower->waiting = NULL;
+    return true;
+  }
+  while (grower->frontier.count && leaf_count(grower) < grower->growth.max_leaves) {
+    bc_leaf *left = bc_frontier_pop(&grower->frontier), *right = split_leaf(grower, left);
+    if (request_children(grower, left, right)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,66 @@
+/* Decides a tree's shape from histograms alone. It never sees a row, so whoever owns the rows
+ * drives it:
+ *
+ *   for (more = bc_grower_start(...); more; more = bc_grower_next(grower)) {
+ *     carry out grower->request;
+ *     bc_grower_search(...) over all features, on any threads;
+ *   }
+ */
+#ifndef BC_GROWER_H
+#define BC_GROWER_H
+
+#include "grow/frontier.h"
+#include "predict/tree.h"
+
+typedef struct {
+  int32_t max_leaves, max_depth;
+  bool depthwise;
+  double tree_feature_share, node_feature_share;
+  int64_t histogram_bytes;
+} bc_growth;
+
+typedef struct {
+  /* First, if `node` is set, split the rows of `parent` and give `new_leaf` those going right. */
+  const bc_node *node;
+  const uint16_t *levels;
+  int32_t parent, new_leaf;
+  /* Then sum the rows of `leaf` for the `live` features. */
+  int32_t leaf;
+  const uint8_t *live;
+  bc_planes sums;
+} bc_request;
+
+/* The leaf being summed, and its sibling if that follows by subtraction. */
+enum { BC_SUMMED, BC_DERIVED };
+
+typedef struct {
+  _Alignas(BC_CACHE_LINE) bc_search_state of[2];
+} bc_grower_worker;
+
+typedef struct {
+  const bc_layout *layout;
+  bc_growth growth;
+  int worker_count;
+  bc_grower_worker *workers;
+  bc_histogram_store store;
+  bc_frontier frontier;
+  bc_leaf *leaves;
+  uint8_t *tree_features, *node_features[2];
+
+  bc_criterion criterion; /* in quanta */
+  uint64_t seed;
+  bc_tree tree; /* its nodes' sums and values are left for the caller */
+  bc_request request;
+  bc_leaf *current[2], *waiting;
+  bool searching[2];
+} bc_grower;
+
+void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
+                    const bc_growth *growth, int worker_count);
+
+bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums total,
+                     uint64_t seed);
+void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker);
+bool bc_grower_next(bc_grower *grower);
+
+#endif

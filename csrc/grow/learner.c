@@ -1,0 +1,184 @@
+/* Carries out the grower's requests on the shards. */
+#include "grow/learner.h"
+
+#include "base/random.h"
+#include "grow/builder.h"
+#include "grow/criterion.h"
+#include "grow/packing.h"
+#include "kernels/kernels.h"
+#include "predict/router.h"
+
+enum { ROWS_PER_TASK = 8192 };
+
+typedef struct {
+  _Alignas(BC_CACHE_LINE) float largest[2];
+} worker_maxima;
+
+struct bc_learner {
+  bc_arena arena;
+  const bc_layout *layout;
+  const uint8_t *included;
+  bc_pool *pool;
+  bc_shards shards;
+  bc_builder builder;
+  bc_grower grower;
+  bc_probe probe;
+  worker_maxima *maxima;
+  int32_t chunk_count, *chunk_bounds; /* runs of features, one per search task */
+  double *leaf_values;
+  const bc_lesson *lesson;
+  double *scores;
+};
+
+/* Several per thread, because a sorted table puts a leaf's rows into few of them. */
+static void take_even_shards(bc_learner *learner, int32_t max_leaves) {
+  enum { SHARDS_PER_THREAD = 4, FEWEST_ROWS = 4096, CACHED_ROWS = 32768 };
+  const int64_t rows = learner->layout->matrix->row_count, threads = bc_pool_size(learner->pool);
+  int64_t count = threads * BC_MIN(SHARDS_PER_THREAD, 1 + rows / threads / CACHED_ROWS);
+  if (threads == 1 || count * FEWEST_ROWS > rows)
+    count = BC_MAX(1, BC_MIN(threads, rows / FEWEST_ROWS));
+  int64_t bounds[SHARDS_PER_THREAD * BC_MAX_THREADS + 1];
+  for (int64_t s = 0; s <= count; s++) bounds[s] = rows * s / count;
+  bc_shards_take(&learner->shards, &learner->arena, bounds, (int32_t)count, max_leaves);
+}
+
+static int64_t search_cost(const bc_feature *feature) {
+  enum { FIXED_BINS = 24 };
+  int passes = feature->categorical ? 3 : 2 + feature->has_missing;
+  return (int64_t)passes * (feature->bin_count + FIXED_BINS);
+}
+
+static void plan_chunks(bc_learner *learner) {
+  enum { CHUNKS_PER_THREAD = 4, LEAST_COST = 1024 };
+  const bc_layout *layout = learner->layout;
+  const int threads = bc_pool_size(learner->pool);
+  int64_t total = 0, done = 0;
+  for (int32_t f = 0; f < layout->feature_count; f++) total += search_cost(&layout->features[f]);
+  int64_t wanted = BC_MAX(1, BC_MIN(threads * CHUNKS_PER_THREAD, total / LEAST_COST));
+  if (wanted > threads) wanted -= wanted % threads;
+  learner->chunk_bounds = BC_TAKE(&learner->arena, int32_t, wanted + 1);
+  if (learner->arena.failed) return;
+  for (int32_t f = 0; f < layout->feature_count; f++) {
+    int64_t cost = search_cost(&layout->features[f]);
+    if ((done + cost / 2) * wanted >= total * learner->chunk_count)
+      learner->chunk_bounds[learner->chunk_count++] = f;
+    done += cost;
+  }
+  learner->chunk_bounds[learner->chunk_count] = layout->feature_count;
+}
+
+bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
+                              bc_pool *pool) {
+  bc_arena first = {0};
+  bc_learner *learner = BC_TAKE(&first, bc_learner, 1);
+  if (!learner) return NULL;
+  learner->arena = first;
+  learner->layout = layout;
+  learner->included = settings->included;
+  learner->pool = pool;
+
+  bc_arena *arena = &learner->arena;
+  const int32_t max_leaves = settings->growth.max_leaves;
+  if (settings->shard_bounds)
+    bc_shards_take(&learner->shards, arena, settings->shard_bounds, settings->shard_count,
+                   max_leaves);
+  else
+    take_even_shards(learner, max_leaves);
+  bc_builder_take(&learner->builder, arena, layout, &learner->shards, pool);
+  bc_grower_take(&learner->grower, arena, layout, &settings->growth, bc_pool_size(pool));
+  plan_chunks(learner);
+  learner->maxima = BC_TAKE(arena, worker_maxima, bc_pool_size(pool));
+  learner->leaf_values = BC_TAKE(arena, double, max_leaves);
+  if (!arena->failed) return learner;
+  bc_learner_destroy(learner);
+  return NULL;
+}
+
+void bc_learner_destroy(bc_learner *learner) {
+  if (!learner) return;
+  bc_shards_release(&learner->shards);
+  bc_arena_free(&learner->arena);
+}
+
+static void measure_rows(void *context, int64_t begin, int64_t end, int worker) {
+  const bc_learner *learner = context;
+  bc_kernels->measure_rows(learner->lesson->gradients + begin, learner->lesson->hessians + begin,
+                           learner->included ? learner->included + begin : NULL, end - begin,
+                           learner->maxima[worker].largest);
+}
+
+static bc_derivatives measure(bc_learner *learner) {
+  bc_derivatives rows = {.gradients = learner->lesson->gradients,
+                         .hessians = learner->lesson->hessians,
+                         .included = learner->included,
+                         .row_count = learner->layout->matrix->row_count};
+  const int workers = bc_pool_size(learner->pool);
+  memset(learner->maxima, 0, (size_t)workers * sizeof *learner->maxima);
+  bc_pool_run(learner->pool, rows.row_count, ROWS_PER_TASK, measure_rows, learner);
+  for (int w = 0; w < workers; w++)
+    for (int i = 0; i < 2; i++)
+      rows.largest[i] = BC_MAX(rows.largest[i], learner->maxima[w].largest[i]);
+  return rows;
+}
+
+static void search_chunks(void *context, int64_t begin, int64_t end, int worker) {
+  bc_learner *learner = context;
+  bc_builder_merge(&learner->builder, learner->chunk_bounds[begin], learner->chunk_bounds[end]);
+  bc_grower_search(&learner->grower, learner->chunk_bounds[begin], learner->chunk_bounds[end],
+                   worker);
+}
+
+static void serve_request(bc_learner *learner, const bc_packing *packing) {
+  const bc_request *request = &learner->grower.request;
+  if (request->node) {
+    const bc_column *column = &learner->layout->columns[request->node->feature];
+    bc_test test = bc_make_test(request->node, request->levels, column);
+    bc_shards_split(&learner->shards, column, &test, request->parent, request->new_leaf,
+                    learner->pool);
+  }
+  bc_builder_sum(&learner->builder, request->leaf, packing, request->live, request->sums);
+  bc_pool_run(learner->pool, learner->chunk_count, 1, search_chunks, learner);
+}
+
+bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome) {
+  const uint64_t seed = lesson->seed;
+  learner->lesson = lesson;
+  bc_derivatives rows = measure(learner);
+  bc_probe_rows(&learner->probe, &rows, bc_probe_size(&lesson->sampler),
+                bc_random(seed, BC_STREAM_PROBE));
+  bc_draw draw = bc_plan_draw(&lesson->sampler, &learner->probe, bc_random(seed, BC_STREAM_ROWS));
+  bc_packing packing = bc_choose_packing(&learner->probe, &draw, rows.row_count,
+                                         bc_random(seed, BC_STREAM_ROUNDING));
+  bc_sums total;
+  if (bc_shards_load(&learner->shards, &rows, &draw, &packing, &total, learner->pool))
+    return BC_NO_MEMORY;
+
+  double gradient_quantum = lesson->rule.gradient_unit / packing.gradient_scale;
+  double hessian_quantum = 1.0 / packing.hessian_scale;
+  bc_criterion criterion =
+      bc_criterion_in_quanta(lesson->rule.criterion, gradient_quantum, hessian_quantum);
+  bc_grower *grower = &learner->grower;
+  for (bool more = bc_grower_start(grower, &criterion, total, seed); more;
+       more = bc_grower_next(grower))
+    serve_request(learner, &packing);
+
+  *outcome = (bc_outcome){.tree = grower->tree, .sampled_rows = (int64_t)total.count};
+  for (int32_t i = 0; i < grower->tree.node_count; i++)
+    outcome->promised_gain += grower->tree.nodes[i].gain;
+  outcome->promised_gain *= gradient_quantum * gradient_quantum / hessian_quantum;
+  return bc_fit_leaves(&grower->tree, learner->layout, &rows, &lesson->rule, learner->shards.spare,
+                       learner->leaf_values, learner->pool);
+}
+
+static void add_values(void *context, int64_t begin, int64_t end, int worker) {
+  const bc_learner *learner = context;
+  (void)worker;
+  bc_kernels->add_leaf_values(learner->shards.spare + begin, end - begin, learner->leaf_values,
+                              learner->scores + begin);
+}
+
+void bc_learner_add_to_scores(bc_learner *learner, double *scores) {
+  learner->scores = scores;
+  bc_pool_run(learner->pool, learner->layout->matrix->row_count, ROWS_PER_TASK, add_values,
+              learner);
+}

@@ -1,0 +1,41 @@
+/* Fits one tree after another to gradients, on the threads of one pool. */
+#ifndef BC_LEARNER_H
+#define BC_LEARNER_H
+
+#include "grow/grower.h"
+#include "grow/leaves.h"
+#include "sample/sampler.h"
+
+typedef struct bc_learner bc_learner;
+
+typedef struct {
+  bc_growth growth;
+  const uint8_t *included;     /* the rows to learn from; NULL for all */
+  const int64_t *shard_bounds; /* shard_count + 1 of them; NULL to suit the pool */
+  int32_t shard_count;
+} bc_learner_settings;
+
+typedef struct {
+  float *gradients, *hessians; /* finite; those of rows that are not included get zeroed */
+  bc_step_rule rule;
+  bc_sampler sampler;
+  uint64_t seed;
+} bc_lesson;
+
+typedef struct {
+  bc_tree tree;         /* valid until the learner's next tree */
+  int64_t sampled_rows; /* how many shaped it */
+  double promised_gain; /* the gain of its splits on those rows */
+} bc_outcome;
+
+/* The layout, the pool and `included` must outlive it. NULL when out of memory. */
+bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
+                              bc_pool *pool);
+void bc_learner_destroy(bc_learner *learner);
+
+bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome);
+
+/* Adds the last tree's values to the scores of all rows, included or not. */
+void bc_learner_add_to_scores(bc_learner *learner, double *scores);
+
+#endif

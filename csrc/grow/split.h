@@ -1,0 +1,41 @@
+/* Finds one leaf's best split, a feature at a time. Ties go to the lower column, then bin. */
+#ifndef BC_SPLIT_H
+#define BC_SPLIT_H
+
+#include "data/layout.h"
+
+/* A categorical split lists this many levels at most; all others go right. */
+enum { BC_SPLIT_LEVELS = 32 };
+
+typedef struct {
+  double gain;    /* with no column, the gain that a split must exceed */
+  int32_t column; /* -1 for none */
+  int32_t last_left, level_count;
+  bool missing_left;
+  bc_sums left;
+  uint16_t levels[BC_SPLIT_LEVELS];
+} bc_split;
+
+/* One thread's search of one leaf. */
+typedef struct {
+  const bc_criterion *criterion;
+  bc_sums total;
+  double parent_score;
+  int64_t *scratch; /* as long as the most bins of a category */
+  bc_split best;
+} bc_search_state;
+
+BC_INLINE bool bc_beats(double gain, int32_t column, const bc_split *best) {
+  return gain > best->gain || (gain == best->gain && column < best->column);
+}
+
+/* With no missing values to learn from, they follow the larger child. */
+BC_INLINE bool bc_left_is_larger(bc_sums left, bc_sums total) {
+  return 2 * left.count > total.count;
+}
+
+/* Both return false if the row counts rule the feature out here and in all descendants. */
+bool bc_search_ordered(bc_search_state *search, const bc_feature *feature, bc_planes cumulative);
+bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums);
+
+#endif

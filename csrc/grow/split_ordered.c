@@ -1,0 +1,49 @@
+/* Splits at a threshold, with missing values tried on each side. */
+#include "grow/split.h"
+#include "kernels/kernels.h"
+
+/* The first value bin whose cumulative count reaches `rows`, or `end`. */
+BC_INLINE int32_t first_reaching(const double *counts, int32_t end, double rows) {
+  if (counts[1] >= rows) return 1;
+  int32_t below = 1;
+  for (int32_t span = end - 1; span > 1; span -= span / 2)
+    below = counts[below + span / 2] < rows ? below + span / 2 : below;
+  return below + 1;
+}
+
+static bool try_thresholds(bc_search_state *search, const bc_feature *feature, bc_planes sums,
+                           bool missing_left) {
+  const bc_sums total = search->total, missing = bc_sums_at(sums, BC_MISSING_BIN);
+  const bc_sums skipped = missing_left ? (bc_sums){0} : missing;
+  const double min_rows = search->criterion->min_rows;
+  /* With no value on the left, the split would mirror one that has missing values on the right. */
+  double fewest = BC_MAX(skipped.count + min_rows, missing.count + 1);
+  bc_candidates candidates = {
+      sums.gradient,
+      sums.hessian,
+      first_reaching(sums.count, feature->bin_count, fewest),
+      first_reaching(sums.count, feature->bin_count, skipped.count + total.count - min_rows + 1),
+      total,
+      skipped};
+  if (candidates.begin >= candidates.end) return false;
+
+  int32_t bin;
+  double score = bc_kernels->best_candidate(&candidates, search->criterion, &bin);
+  bc_split *best = &search->best;
+  if (score == 0 || !bc_beats(score - search->parent_score, feature->column, best)) return true;
+  best->gain = score - search->parent_score;
+  best->column = feature->column;
+  best->left = bc_sums_minus(bc_sums_at(sums, bin), skipped);
+  /* Missing against the rest: values above any in this leaf belong with the rest too. */
+  best->last_left = sums.count[bin] == total.count ? feature->bin_count - 1 : bin;
+  best->level_count = 0;
+  best->missing_left = missing.count ? missing_left : bc_left_is_larger(best->left, total);
+  return true;
+}
+
+bool bc_search_ordered(bc_search_state *search, const bc_feature *feature, bc_planes cumulative) {
+  bool possible = try_thresholds(search, feature, cumulative, false);
+  if (cumulative.count[BC_MISSING_BIN])
+    possible |= try_thresholds(search, feature, cumulative, true);
+  return possible;
+}

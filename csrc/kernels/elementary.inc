@@ -1,0 +1,78 @@
+/* exp, log and sums from basic arithmetic alone. The C library's differ between platforms. */
+
+/* ln 2 in two parts; the first times any exponent is exact. */
+static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+
+/* Taylor terms needed to round correctly to float, and to come within an ulp or two of double. */
+enum { FLOAT_TERMS = 8, DOUBLE_TERMS = 14 };
+
+/* For |x| up to 708. */
+BC_INLINE double exponential(double x, int terms) {
+  static const double inverse_factorials[DOUBLE_TERMS] = {1.0,
+                                                          1.0,
+                                                          1.0 / 2,
+                                                          1.0 / 6,
+                                                          1.0 / 24,
+                                                          1.0 / 120,
+                                                          1.0 / 720,
+                                                          1.0 / 5040,
+                                                          1.0 / 40320,
+                                                          1.0 / 362880,
+                                                          1.0 / 3628800,
+                                                          1.0 / 39916800,
+                                                          1.0 / 479001600,
+                                                          1.0 / 6227020800};
+  double shifted = x * 0x1.71547652b82fep0 + BC_ROUNDER, power = shifted - BC_ROUNDER;
+  double rest = (x - power * LN2_HIGH) - power * LN2_LOW, square = rest * rest;
+  double even = inverse_factorials[terms - 2], odd = inverse_factorials[terms - 1];
+#pragma GCC unroll 8
+  for (int term = terms - 4; term >= 0; term -= 2) {
+    even = even * square + inverse_factorials[term];
+    odd = odd * square + inverse_factorials[term + 1];
+  }
+  return (even + odd * rest) * bc_bits_double((bc_double_bits(shifted) + 1023) << 52);
+}
+
+/* x = m 2^e with m within a factor of sqrt(2) from 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
+BC_INLINE double logarithm(double x) {
+  const uint64_t one = bc_double_bits(1.0), root_half = bc_double_bits(0x1.6a09e667f3bcdp-1);
+  uint64_t biased = (bc_double_bits(x) + one - root_half) >> 52;
+  double mantissa = bc_bits_double(bc_double_bits(x) + one - (biased << 52));
+  double power = bc_integer_to_double((int64_t)biased - 1023);
+  double ratio = (mantissa - 1) / (mantissa + 1), square = ratio * ratio, series = 0;
+#pragma GCC unroll 11
+  for (int odd = 21; odd > 0; odd -= 2) series = series * square + 2.0 / odd;
+  return power * LN2_HIGH + (ratio * series + power * LN2_LOW);
+}
+
+static void logarithms(const double *restrict values, int64_t count, double *restrict out) {
+  for (int64_t i = 0; i < count; i++) out[i] = logarithm(values[i]);
+}
+
+/* Each term becomes two 31-bit integers below the largest term, so 2^31 of them cannot overflow. */
+BC_INLINE double sum_in_fixed_point(const double *values, const double *weights, int64_t count) {
+  int64_t largest_bits = 0;
+  for (int64_t i = 0; i < count; i++) {
+    double term = weights ? values[i] * weights[i] : values[i];
+    int64_t bits = (int64_t)(bc_double_bits(term) & INT64_MAX);
+    largest_bits = BC_MAX(largest_bits, bits);
+  }
+  double largest = bc_bits_double((uint64_t)largest_bits);
+  if (!isfinite(largest)) return largest;
+  int exponent;
+  frexp(largest, &exponent);
+  double scale = ldexp(1, 31 - BC_MAX(exponent, -960));
+  int64_t high = 0, low = 0;
+  for (int64_t i = 0; i < count; i++) {
+    double term = (weights ? values[i] * weights[i] : values[i]) * scale;
+    int64_t whole = bc_round_to_integer(term);
+    high += whole;
+    low += bc_round_to_integer((term - bc_integer_to_double(whole)) * 0x1p31);
+  }
+  return ((double)high + (double)low * 0x1p-31) / scale;
+}
+
+static double exact_sum(const double *values, const double *weights, int64_t count) {
+  return weights ? sum_in_fixed_point(values, weights, count)
+                 : sum_in_fixed_point(values, NULL, count);
+}

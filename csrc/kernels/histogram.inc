@@ -1,0 +1,176 @@
+/* Histogram loops. Adding rows is bound by stores, so each cell costs exactly one. */
+
+enum { PREFETCH_ROWS = 24 };
+
+BC_INLINE void add_fixed_bytes(const uint8_t *restrict codes, size_t stride, int columns,
+                               const uint32_t *restrict rows, int32_t count,
+                               const uint64_t *restrict words, uint64_t *restrict slots) {
+  for (int32_t i = 0; i < count; i++) {
+    size_t row = rows[i], ahead = rows[i + PREFETCH_ROWS];
+    __builtin_prefetch(codes + ahead * stride);
+    __builtin_prefetch(words + ahead);
+    const uint8_t *cells = codes + row * stride;
+    uint64_t word = words[row];
+    uint32_t four = 0;
+#pragma GCC unroll 16
+    for (int column = 0; column < columns; column++) {
+      if (column % 4 == 0)
+        memcpy(&four, cells + column, sizeof four);
+      else if (column % 4 == 2)
+        four >>= 16;
+      /* Keeps the compiler from going back to one load per code, or to vector shuffles. */
+      if (column % 2 == 0) __asm__("" : "+r"(four));
+      slots[column * BC_BYTE_SLOTS + (size_t)(four >> column % 2 * 8 & 0xff)] += word;
+    }
+  }
+}
+
+static void add_bytes(const uint8_t *codes, size_t stride, int columns, const uint32_t *rows,
+                      int32_t count, const uint64_t *words, uint64_t *slots) {
+#define WIDTH(n) \
+  case n: add_fixed_bytes(codes, stride, n, rows, count, words, slots); break;
+  switch (columns) {
+    WIDTH(1)
+    WIDTH(2)
+    WIDTH(3)
+    WIDTH(4)
+    WIDTH(5)
+    WIDTH(6)
+    WIDTH(7)
+    WIDTH(8)
+    WIDTH(9)
+    WIDTH(10)
+    WIDTH(11)
+    WIDTH(12)
+    WIDTH(13)
+    WIDTH(14)
+    WIDTH(15)
+    WIDTH(16)
+  }
+#undef WIDTH
+}
+
+static void add_wide(const uint16_t *restrict bins, const uint32_t *restrict rows, int32_t count,
+                     const uint64_t *restrict words, uint64_t *restrict slots) {
+#pragma GCC unroll 4
+  for (int32_t i = 0; i < count; i++) {
+    __builtin_prefetch(bins + rows[i + 2 * PREFETCH_ROWS]);
+    slots[bins[rows[i]]] += words[rows[i]];
+  }
+}
+
+static void add_sparse(const uint32_t *restrict starts, const uint32_t *restrict places,
+                       const uint32_t *restrict rows, int32_t count, const uint64_t *restrict words,
+                       uint64_t *restrict slots) {
+  struct {
+    uint32_t begin, end;
+    uint64_t word;
+  } filled[BC_BLOCK_ROWS];
+  for (int32_t first = 0; first < count; first += BC_BLOCK_ROWS) {
+    /* The cache misses all happen here, where no mispredicted branch keeps them from overlapping.
+     */
+    int32_t found = 0;
+    for (int32_t i = first; i < BC_MIN(count, first + BC_BLOCK_ROWS); i++) {
+      size_t row = rows[i];
+      __builtin_prefetch(starts + rows[i + PREFETCH_ROWS]);
+      uint32_t begin = starts[row], end = starts[row + 1];
+      __builtin_prefetch(places + begin);
+      filled[found].begin = begin;
+      filled[found].end = end;
+      filled[found].word = words[row];
+      found += begin < end;
+    }
+    for (int32_t i = 0; i < found; i++)
+      for (uint32_t entry = filled[i].begin; entry < filled[i].end; entry++)
+        slots[places[entry]] += filled[i].word;
+  }
+}
+
+BC_INLINE void unpack_fields(const uint64_t *restrict slots, int32_t count,
+                             const bc_packing *packing, bool overwrite, double *restrict gradient,
+                             double *restrict hessian, double *restrict rows) {
+  const int gradient_shift = packing->gradient_shift, hessian_shift = packing->hessian_shift;
+  const uint64_t below_gradient = (UINT64_C(1) << gradient_shift) - 1;
+  const uint64_t below_hessian = (UINT64_C(1) << hessian_shift) - 1;
+  /* Flipping the sign bit makes the gradient unsigned, for AVX2 has no signed 64-bit shift. */
+  const uint64_t sign = UINT64_C(1) << 63;
+  const int64_t bias = (int64_t)(sign >> gradient_shift);
+  for (int32_t i = 0; i < count; i++) {
+    uint64_t word = slots[i];
+    double g = bc_integer_to_double((int64_t)((word ^ sign) >> gradient_shift) - bias);
+    double h = bc_integer_to_double((int64_t)((word & below_gradient) >> hessian_shift));
+    double n = bc_integer_to_double((int64_t)(word & below_hessian));
+    gradient[i] = overwrite ? g : gradient[i] + g;
+    hessian[i] = overwrite ? h : hessian[i] + h;
+    rows[i] = overwrite ? n : rows[i] + n;
+  }
+}
+
+static void unpack(const uint64_t *slots, int32_t count, const bc_packing *packing, bool overwrite,
+                   bc_planes out) {
+  if (overwrite)
+    unpack_fields(slots, count, packing, true, out.gradient, out.hessian, out.count);
+  else
+    unpack_fields(slots, count, packing, false, out.gradient, out.hessian, out.count);
+}
+
+BC_INLINE void merge_plane(const double *restrict part, int32_t count, bool overwrite,
+                           double *restrict out) {
+  for (int32_t i = 0; i < count; i++) out[i] = overwrite ? part[i] : out[i] + part[i];
+}
+
+static void merge(bc_planes part, int32_t count, bool overwrite, bc_planes out) {
+  merge_plane(part.gradient, count, overwrite, out.gradient);
+  merge_plane(part.hessian, count, overwrite, out.hessian);
+  merge_plane(part.count, count, overwrite, out.count);
+}
+
+BC_INLINE double add_up(const double *values, int32_t count) {
+  f64v sums = {0};
+  double sum = 0;
+  int32_t i = 0;
+  for (; i + F64_LANES <= count; i += F64_LANES) sums += load_f64(values + i);
+  for (; i < count; i++) sum += values[i];
+  for (int lane = 0; lane < F64_LANES; lane++) sum += sums[lane];
+  return sum;
+}
+
+static void complete(bc_planes bins, int32_t count, int32_t bin, const bc_sums *total) {
+  bins.gradient[bin] += total->gradient - add_up(bins.gradient, count);
+  bins.hessian[bin] += total->hessian - add_up(bins.hessian, count);
+  bins.count[bin] += total->count - add_up(bins.count, count);
+}
+
+BC_INLINE void settle_planes(double *const small[3], double *const large[3], int32_t count,
+                             bool cumulative, bool subtract) {
+  f64v carries[3] = {{0}};
+  int32_t bin = 0;
+  for (; bin + F64_LANES <= count; bin += F64_LANES)
+    for (int plane = 0; plane < 3; plane++) {
+      f64v sums = load_f64(small[plane] + bin);
+      if (cumulative) {
+        f64v local = running_sum(sums);
+        sums = local + carries[plane];
+        carries[plane] += broadcast_last(local);
+        store_f64(small[plane] + bin, sums);
+      }
+      if (subtract) store_f64(large[plane] + bin, load_f64(large[plane] + bin) - sums);
+    }
+  double running[3] = {carries[0][0], carries[1][0], carries[2][0]};
+  for (; bin < count; bin++)
+    for (int plane = 0; plane < 3; plane++) {
+      if (cumulative) small[plane][bin] = running[plane] += small[plane][bin];
+      if (subtract) large[plane][bin] -= small[plane][bin];
+    }
+}
+
+static void settle(bc_planes small, bc_planes large, int32_t count, bool cumulative) {
+  double *const smalls[] = {small.gradient, small.hessian, small.count};
+  double *const larges[] = {large.gradient, large.hessian, large.count};
+  if (cumulative && large.count)
+    settle_planes(smalls, larges, count, true, true);
+  else if (cumulative)
+    settle_planes(smalls, larges, count, true, false);
+  else if (large.count)
+    settle_planes(smalls, larges, count, false, true);
+}

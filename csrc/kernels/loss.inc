@@ -1,0 +1,122 @@
+/* Gradients, hessians and links of the losses. */
+
+/* Scores are cut off here: for gradients, well before float32 turns subnormal and slow. */
+static const double GRADIENT_RANGE = 50, LINK_RANGE = 700;
+
+BC_INLINE double sigmoid(double score, double range, int terms) {
+  score = BC_MIN(score, range);
+  score = BC_MAX(score, -range);
+  return 1 / (1 + exponential(-score, terms));
+}
+
+BC_INLINE void largest_scores(const double *restrict scores, int32_t outputs, int64_t stride,
+                              int32_t count, double *restrict largest) {
+  memcpy(largest, scores, (size_t)count * sizeof *largest);
+  for (int32_t output = 1; output < outputs; output++)
+    for (int32_t i = 0; i < count; i++)
+      largest[i] = BC_MAX(largest[i], scores[output * stride + i]);
+}
+
+BC_INLINE double softmax_term(double score, double largest, double range, int terms) {
+  double gap = score - largest;
+  return exponential(BC_MAX(gap, -range), terms);
+}
+
+/* Each of these fills at most BC_BLOCK_ROWS rows from `row` on. */
+
+BC_INLINE void squared_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
+                                 const double *restrict weights) {
+  const double *restrict scores = rows->scores + row, *restrict targets = rows->targets + row;
+  float *restrict gradient = rows->gradients + row, *restrict hessian = rows->hessians + row;
+  double per_unit = 1 / rows->gradient_unit;
+  for (int32_t i = 0; i < count; i++) {
+    double weight = weights ? weights[i] : 1;
+    gradient[i] = (float)((scores[i] - targets[i]) * per_unit * weight);
+    hessian[i] = (float)weight;
+  }
+}
+
+BC_INLINE void logistic_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
+                                  const double *restrict weights) {
+  const double *restrict scores = rows->scores + row, *restrict targets = rows->targets + row;
+  float *restrict gradient = rows->gradients + row, *restrict hessian = rows->hessians + row;
+  for (int32_t i = 0; i < count; i++) {
+    double weight = weights ? weights[i] : 1;
+    double chance = sigmoid(scores[i], GRADIENT_RANGE, FLOAT_TERMS);
+    gradient[i] = (float)((chance - targets[i]) * weight);
+    hessian[i] = (float)(chance * (1 - chance) * weight);
+  }
+}
+
+BC_INLINE void softmax_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
+                                 const double *restrict weights) {
+  double largest[BC_BLOCK_ROWS], total[BC_BLOCK_ROWS] = {0};
+  largest_scores(rows->scores + row, rows->outputs, rows->stride, count, largest);
+  for (int32_t output = 0; output < rows->outputs; output++) {
+    const double *restrict scores = rows->scores + output * rows->stride + row;
+    float *restrict terms = rows->gradients + output * rows->stride + row;
+    for (int32_t i = 0; i < count; i++) {
+      terms[i] = (float)softmax_term(scores[i], largest[i], GRADIENT_RANGE, FLOAT_TERMS);
+      total[i] += terms[i];
+    }
+  }
+  for (int32_t i = 0; i < count; i++) total[i] = 1 / total[i];
+  /* One of the K scores is redundant, so a plain Newton step on each would overshoot. */
+  double redundancy = rows->outputs / (rows->outputs - 1.0);
+  const double *restrict targets = rows->targets + row;
+  for (int32_t output = 0; output < rows->outputs; output++) {
+    float *restrict gradient = rows->gradients + output * rows->stride + row;
+    float *restrict hessian = rows->hessians + output * rows->stride + row;
+    for (int32_t i = 0; i < count; i++) {
+      double weight = weights ? weights[i] : 1, chance = gradient[i] * total[i];
+      gradient[i] = (float)((chance - (targets[i] == output ? 1.0 : 0.0)) * weight);
+      hessian[i] = (float)(redundancy * chance * (1 - chance) * weight);
+    }
+  }
+}
+
+BC_INLINE void block_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
+                               const double *weights) {
+  switch (rows->loss) {
+    case BC_LOSS_SQUARED: squared_gradients(rows, row, count, weights); break;
+    case BC_LOSS_LOGISTIC: logistic_gradients(rows, row, count, weights); break;
+    case BC_LOSS_SOFTMAX: softmax_gradients(rows, row, count, weights); break;
+  }
+}
+
+static void gradients(const bc_loss_rows *rows, int64_t begin, int64_t end) {
+  for (int64_t row = begin; row < end; row += BC_BLOCK_ROWS) {
+    int32_t count = (int32_t)BC_MIN(BC_BLOCK_ROWS, end - row);
+    const double *weights = rows->weights ? rows->weights + row : NULL;
+    if (weights)
+      block_gradients(rows, row, count, weights);
+    else
+      block_gradients(rows, row, count, NULL);
+  }
+}
+
+static void softmax_block(const double *restrict scores, int32_t outputs, int64_t stride,
+                          int32_t count, double *restrict out) {
+  double largest[BC_BLOCK_ROWS], terms[BC_BLOCK_ROWS], total[BC_BLOCK_ROWS] = {0};
+  largest_scores(scores, outputs, stride, count, largest);
+  for (int32_t output = 0; output < outputs; output++) {
+    for (int32_t i = 0; i < count; i++) {
+      terms[i] = softmax_term(scores[output * stride + i], largest[i], LINK_RANGE, DOUBLE_TERMS);
+      total[i] += terms[i];
+    }
+    for (int64_t i = 0; i < count; i++) out[i * outputs + output] = terms[i];
+  }
+  for (int64_t i = 0; i < count; i++)
+    for (int32_t output = 0; output < outputs; output++) out[i * outputs + output] /= total[i];
+}
+
+static void probabilities(const double *restrict scores, int32_t outputs, int64_t stride,
+                          int64_t count, double *restrict out) {
+  if (outputs == 1) {
+    for (int64_t i = 0; i < count; i++) out[i] = sigmoid(scores[i], LINK_RANGE, DOUBLE_TERMS);
+    return;
+  }
+  for (int64_t row = 0; row < count; row += BC_BLOCK_ROWS)
+    softmax_block(scores + row, outputs, stride, (int32_t)BC_MIN(BC_BLOCK_ROWS, count - row),
+                  out + row * outputs);
+}

@@ -1,0 +1,110 @@
+/* The plain records that kernels share with the layers above them. */
+#ifndef BC_KERNEL_TYPES_H
+#define BC_KERNEL_TYPES_H
+
+#include "base/common.h"
+
+enum {
+  BC_MISSING_BIN = 0,
+  BC_BYTE_BINS = 256,
+  BC_MAX_BINS = 65536,
+  BC_BYTE_SLOTS = 264,   /* per byte column; off a power of two, or skewed columns collide in L1 */
+  BC_PASS_COLUMNS = 16,  /* byte columns whose slots fit in L1 together */
+  BC_BLOCK_ROWS = 256,   /* rows routed at a time */
+  BC_REPLAY_STEPS = 255, /* splits whose leaves can be numbered in a byte */
+  BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
+};
+
+/* Sums over rows, in whole quanta. They stay below 2^53, so adding them is exact. */
+typedef struct {
+  double gradient, hessian, count;
+} bc_sums;
+
+BC_INLINE bc_sums bc_sums_plus(bc_sums a, bc_sums b) {
+  return (bc_sums){a.gradient + b.gradient, a.hessian + b.hessian, a.count + b.count};
+}
+BC_INLINE bc_sums bc_sums_minus(bc_sums a, bc_sums b) {
+  return (bc_sums){a.gradient - b.gradient, a.hessian - b.hessian, a.count - b.count};
+}
+
+/* The same for every bin of a histogram. */
+typedef struct {
+  double *gradient, *hessian, *count;
+} bc_planes;
+
+BC_INLINE bc_planes bc_planes_from(bc_planes planes, int32_t place) {
+  return (bc_planes){planes.gradient + place, planes.hessian + place, planes.count + place};
+}
+BC_INLINE bc_sums bc_sums_at(bc_planes planes, int32_t place) {
+  return (bc_sums){planes.gradient[place], planes.hessian[place], planes.count[place]};
+}
+
+/* How a row becomes one 64-bit word: gradient on top, then hessian, then a count of one. */
+typedef struct {
+  float gradient_scale, hessian_scale; /* quanta per unit; powers of two */
+  float limit;                         /* in quanta; anything beyond is clipped */
+  int gradient_shift, hessian_shift;
+  int32_t max_rows; /* this many words add up without one field spilling into the next */
+  uint64_t seed;
+} bc_packing;
+
+/* The penalised objective and the limits on a split. */
+typedef struct {
+  double l1, l2, max_step;
+  double min_rows, min_hessian, min_gain;
+  double category_smoothing, category_l2;
+} bc_criterion;
+
+/* Candidates [begin, end) of cumulative sums. Each sends its sums, less `skipped`, left. */
+typedef struct {
+  const double *gradient, *hessian;
+  int32_t begin, end;
+  bc_sums total, skipped;
+} bc_candidates;
+
+/* Which bins of one column go right. */
+typedef struct {
+  bool wide; /* bins take two bytes */
+  bool missing_left;
+  uint16_t last_left;  /* ordered columns: the highest bin that goes left */
+  int32_t level_count; /* categories: how many `levels` go left; -1 for ordered columns */
+  const uint16_t *levels;
+  uint8_t right_set[BC_BYTE_BINS / 8]; /* categories in one byte: the same as a bit set */
+} bc_test;
+
+/* The nth step of a tree moves the rows of `leaf` that go right to leaf n + 1. */
+typedef struct {
+  int32_t leaf, source;
+  bc_test test;
+} bc_step;
+
+/* Full-precision sums of one leaf, in fixed point. */
+typedef struct {
+  int64_t gradient, hessian, count, unused;
+} bc_leaf_sums;
+
+typedef enum { BC_SAMPLE_NONE, BC_SAMPLE_UNIFORM, BC_SAMPLE_GOSS, BC_SAMPLE_MVS } bc_sampling;
+
+/* The chance that each row is kept for one tree. */
+typedef struct {
+  bc_sampling kind;
+  uint64_t seed;
+  float chance;                          /* uniform: every row's; GOSS: those not at the top */
+  float top_above, tie_above, tie_share; /* GOSS: |g| at the top, and a share of those just below */
+  float gradient_factor, hessian_factor; /* MVS: the chance is the length of (g, h) times these */
+} bc_draw;
+
+typedef enum { BC_LOSS_SQUARED, BC_LOSS_LOGISTIC, BC_LOSS_SOFTMAX } bc_loss;
+
+/* A loss's inputs and outputs. Scores, gradients and hessians are outputs x stride. */
+typedef struct {
+  bc_loss loss;
+  int32_t outputs;
+  int64_t stride;
+  const double *scores, *targets;
+  const double *weights; /* NULL for equal weights */
+  double gradient_unit;  /* gradients are stored as multiples of this, to fit float32's range */
+  float *gradients, *hessians;
+} bc_loss_rows;
+
+#endif

@@ -1,0 +1,47 @@
+/* Finds rows' leaves in a run of trees, a block of rows at a time.
+ * It serves training, validation and prediction alike, and is read-only once made. */
+#ifndef BC_ROUTER_H
+#define BC_ROUTER_H
+
+#include "data/matrix.h"
+#include "predict/tree.h"
+
+typedef struct {
+  int32_t step_count;
+  bc_step *steps;
+  double *values;   /* of the leaves, by leaf number */
+  int32_t *entries; /* large trees: each leaf's first step past those replayed, or 0 */
+  int32_t *onward;  /* large trees: after each step, the next one on the left and on the right */
+} bc_route;
+
+typedef struct {
+  bc_arena arena;
+  int32_t tree_count, source_count;
+  bc_route *routes;
+  int32_t *source_columns; /* the columns that the steps read */
+} bc_router;
+
+/* The bins of one block of rows. Each thread needs its own. */
+typedef struct {
+  const void **sources;
+  uint16_t *scratch;
+} bc_block;
+
+/* `columns` gives only their shapes. The trees' level lists must outlive the router.
+ * NULL when out of memory. */
+bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_column *columns,
+                            int32_t column_count);
+void bc_router_destroy(bc_router *router);
+
+bc_block *bc_blocks_take(bc_arena *arena, const bc_router *router, const bc_matrix *matrix,
+                         int count);
+void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *matrix,
+                   int64_t first_row);
+
+/* Writes BC_BLOCK_ROWS leaf numbers; those past the matrix's end mean nothing. */
+void bc_route_block(const bc_route *route, const bc_block *block, uint32_t *leaves);
+
+bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column);
+bool bc_goes_right(const bc_test *test, uint16_t bin);
+
+#endif

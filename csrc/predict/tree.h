@@ -1,0 +1,32 @@
+/* A tree as an array of nodes, in bin numbers.
+ * Split n makes nodes 2n + 1 (left) and 2n + 2 (right). The left child keeps its parent's
+ * leaf number and the right one gets n + 1, so the order of growth can be replayed. */
+#ifndef BC_TREE_H
+#define BC_TREE_H
+
+#include "data/column.h"
+
+typedef struct {
+  int32_t feature; /* a column of the matrix; -1 for a leaf */
+  int32_t left;    /* from the tree's root; the right child follows. In training, a leaf's number */
+  int32_t last_left;   /* ordered columns: the highest bin that goes left */
+  int32_t level_count; /* categories: how many bins go left. Lists follow the order of splits */
+  int64_t rows;
+  double hessian, gain, value;
+  uint8_t missing_left;
+} bc_node;
+
+typedef struct {
+  int32_t node_count, level_count;
+  bc_node *nodes;
+  uint16_t *levels;
+} bc_tree;
+
+BC_INLINE int32_t bc_split_number(const bc_node *node) { return node->left / 2; }
+
+/* True if routing any row through the tree stays within its arrays and these columns.
+ * `parents` is scratch, one byte per node. */
+bool bc_tree_is_sound(const bc_tree *tree, const bc_column *columns, int32_t column_count,
+                      uint8_t *parents);
+
+#endif
