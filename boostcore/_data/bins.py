@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from boostcore import _core
 from boostcore._data import levels
-from boostcore._data.columns import Column, as_codes, as_numbers, view
+from boostcore._data.columns import Column, as_codes, as_numbers, is_ready, view
 from boostcore._types import Array
 
 # A numeric feature's edges as a float64 NumPy array, or a category's levels as a pyarrow Array.
@@ -50,7 +50,7 @@ def prepare(
     columns: Sequence[Column], categorical: Sequence[bool], pool: _core.Pool
 ) -> list[Column]:
     """Each column as numbers or as codes."""
-    cells = sum(len(column) for column in columns if not isinstance(column, np.ndarray))
+    cells = sum(len(column) for column in columns if not is_ready(column))
     return map_columns(
         lambda column, is_category: (as_codes if is_category else as_numbers)(column),
         columns,

@@ -68,6 +68,16 @@ def _contiguous(column: Column) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def is_ready(column: Column) -> bool:
+    """Whether `as_numbers` and `as_codes` are likely to find nothing to convert."""
+    if isinstance(column, np.ndarray):
+        return True
+    is_one_piece = getattr(column, "num_chunks", 1) == 1
+    return is_one_piece and (
+        kind_of(column.type) == "number" or pa.types.is_dictionary(column.type)
+    )
+
+
 def as_numbers(column: Column) -> Column:
     """One array of a type that the core reads. Times become seconds."""
     if isinstance(column, np.ndarray):

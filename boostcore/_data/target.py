@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostcore._data.columns import Column, as_codes, as_numpy, kind_of
+from boostcore._data.columns import Column, as_numpy, kind_of
 from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError
@@ -85,13 +85,13 @@ class Target:
 
     def is_copied_by(self, column: Column) -> bool:
         """Whether a column from `bins.prepare` holds this target's value in every row."""
+        is_text = not isinstance(column, np.ndarray) and kind_of(column.type) == "text"
+        if is_text != (self.labels is not None and self.labels.dtype == object):
+            return False
+        # Almost every column already differs in its first rows.
         for rows in (slice(32), slice(4096), slice(None)):
             part, own = column[rows], self.values[rows]
-            if isinstance(part, np.ndarray) or kind_of(part.type) != "text":
-                values = as_numpy(part)
-            else:
-                codes = as_codes(part)
-                values = codes.dictionary.take(codes.indices).to_numpy(zero_copy_only=False)
+            values = part.dictionary_decode().to_numpy(False) if is_text else as_numpy(part)
             if not np.array_equal(values, own if self.labels is None else self.labels[own]):
                 return False
         return True

@@ -1,7 +1,7 @@
 /* Each thread has a lane holding its share of a job's tasks, and steals when that is empty,
  * so the same rows tend to stay in the same core's cache from job to job.
- * A job's fields are read only after claiming a task, which keeps the job alive. */
-#define _DEFAULT_SOURCE
+ * A lane's job is read only after claiming one of its tasks, which keeps the job alive. */
+#define _GNU_SOURCE
 #include "base/pool.h"
 
 #include <pthread.h>
@@ -12,10 +12,18 @@
 #include "base/arena.h"
 
 /* Jobs come microseconds apart, so idle workers spin, then yield, and only then sleep. */
-enum { SPINS_PER_YIELD = 256, YIELDS_BEFORE_SLEEP = 64 };
+enum { SPINS_PER_YIELD = 256, YIELDS_BEFORE_SLEEP = 256 };
 
 typedef struct {
+  bc_task *task;
+  void *context;
+  int64_t count, grain;
+} job;
+
+/* One cache line, since fetching one from another core can take as long as a small task. */
+typedef struct {
   _Alignas(BC_CACHE_LINE) _Atomic uint64_t tasks; /* next in the low half, end in the high */
+  job job;
   bc_pool *pool;
   pthread_t thread;
 } lane;
@@ -27,14 +35,28 @@ struct bc_pool {
   lane *lanes;
   pthread_mutex_t lock;
   pthread_cond_t wake;
-  atomic_int sleepers;
+  atomic_int sleepers, caller_core;
   atomic_bool stopping;
-
-  _Alignas(BC_CACHE_LINE) bc_task *task;
-  void *context;
-  int64_t count, grain;
-  _Atomic int64_t unfinished;
+  _Alignas(BC_CACHE_LINE) _Atomic int64_t unfinished;
 };
+
+#ifdef __linux__
+static int current_core(void) { return sched_getcpu(); }
+
+/* In a virtual machine, Linux often starts or wakes a thread on its waker's core and leaves it
+ * there for many milliseconds. This moves it once; it may then run anywhere again. */
+static void move_off_core(pthread_t thread, int core) {
+  cpu_set_t allowed, others;
+  if (core < 0 || pthread_getaffinity_np(thread, sizeof allowed, &allowed)) return;
+  others = allowed;
+  CPU_CLR(core, &others);
+  if (!pthread_setaffinity_np(thread, sizeof others, &others))
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+#else
+static int current_core(void) { return -1; }
+static void move_off_core(pthread_t thread, int core) { (void)thread, (void)core; }
+#endif
 
 static void wait_briefly(unsigned attempt) {
   if (attempt % SPINS_PER_YIELD == 0) sched_yield();
@@ -47,6 +69,11 @@ static void wait_briefly(unsigned attempt) {
 
 static bool has_task(uint64_t tasks) { return (uint32_t)tasks < tasks >> 32; }
 
+static void run_task(const job *job, int64_t index, int worker) {
+  int64_t begin = index * job->grain;
+  job->task(job->context, begin, BC_MIN(begin + job->grain, job->count), worker);
+}
+
 static void drain_lanes(bc_pool *pool, int worker) {
   for (int step = 0; step < pool->size; step++) {
     lane *source = &pool->lanes[(worker + step) % pool->size];
@@ -54,36 +81,37 @@ static void drain_lanes(bc_pool *pool, int worker) {
     int64_t finished = 0;
     while (has_task(tasks)) {
       if (!atomic_compare_exchange_weak(&source->tasks, &tasks, tasks + 1)) continue;
-      int64_t begin = (uint32_t)tasks++ * pool->grain;
-      pool->task(pool->context, begin, BC_MIN(begin + pool->grain, pool->count), worker);
+      run_task(&source->job, (uint32_t)tasks++, worker);
       finished++;
     }
     if (finished) atomic_fetch_sub(&pool->unfinished, finished);
   }
 }
 
-static bool is_called(lane *own) {
-  return has_task(atomic_load(&own->tasks)) || atomic_load(&own->pool->stopping);
+static bool is_called(bc_pool *pool, lane *own) {
+  return has_task(atomic_load(&own->tasks)) || atomic_load(&pool->stopping);
 }
 
-static void wait_for_call(lane *own) {
+static void wait_for_call(bc_pool *pool, lane *own) {
   for (unsigned attempt = 1; attempt < SPINS_PER_YIELD * YIELDS_BEFORE_SLEEP; attempt++) {
-    if (is_called(own)) return;
+    if (is_called(pool, own)) return;
     wait_briefly(attempt);
   }
-  bc_pool *pool = own->pool;
   pthread_mutex_lock(&pool->lock);
   atomic_fetch_add(&pool->sleepers, 1);
-  if (!is_called(own)) pthread_cond_wait(&pool->wake, &pool->lock);
+  if (!is_called(pool, own)) pthread_cond_wait(&pool->wake, &pool->lock);
   atomic_fetch_sub(&pool->sleepers, 1);
   pthread_mutex_unlock(&pool->lock);
+  int core = atomic_load(&pool->caller_core);
+  if (core == current_core()) move_off_core(pthread_self(), core);
 }
 
 static void *work(void *argument) {
   lane *own = argument;
-  while (!atomic_load(&own->pool->stopping)) {
-    drain_lanes(own->pool, (int)(own - own->pool->lanes));
-    wait_for_call(own);
+  bc_pool *pool = own->pool;
+  while (!atomic_load(&pool->stopping)) {
+    drain_lanes(pool, (int)(own - pool->lanes));
+    wait_for_call(pool, own);
   }
   return NULL;
 }
@@ -94,6 +122,7 @@ static void start_workers(bc_pool *pool) {
     lane *next = &pool->lanes[pool->started];
     next->pool = pool;
     if (pthread_create(&next->thread, NULL, work, next)) break;
+    move_off_core(next->thread, current_core());
   }
 }
 
@@ -102,6 +131,7 @@ static bool owns_threads(const bc_pool *pool) { return pool->process == getpid()
 
 static void wake_workers(bc_pool *pool) {
   if (!atomic_load(&pool->sleepers) || !owns_threads(pool)) return;
+  atomic_store(&pool->caller_core, current_core());
   pthread_mutex_lock(&pool->lock);
   pthread_cond_broadcast(&pool->wake);
   pthread_mutex_unlock(&pool->lock);
@@ -138,25 +168,24 @@ void bc_pool_destroy(bc_pool *pool) {
 int bc_pool_size(const bc_pool *pool) { return pool ? pool->size : 1; }
 
 void bc_pool_run(bc_pool *pool, int64_t count, int64_t grain, bc_task *task, void *context) {
-  int size = bc_pool_size(pool);
-  if (size == 1 || count <= grain) {
-    for (int64_t begin = 0; begin < count; begin += grain)
-      task(context, begin, BC_MIN(begin + grain, count), 0);
+  const job job = {task, context, count, grain};
+  const int64_t tasks = bc_divide_up(count, grain), size = bc_pool_size(pool);
+  if (size == 1 || tasks <= 1) {
+    for (int64_t index = 0; index < tasks; index++) run_task(&job, index, 0);
     return;
   }
-  int64_t tasks = bc_divide_up(count, grain);
-  pool->task = task;
-  pool->context = context;
-  pool->count = count;
-  pool->grain = grain;
-  atomic_store_explicit(&pool->unfinished, tasks, memory_order_relaxed);
-  for (int worker = size - 1; worker >= 0; worker--) {
-    uint64_t first = (uint64_t)bc_divide_up(tasks * worker, size);
+  /* Task 0 is the caller's without a claim. Nothing here waits for the stores: a worker that falls
+   * asleep just now misses one job, which the others finish. */
+  atomic_store_explicit(&pool->unfinished, tasks - 1, memory_order_relaxed);
+  for (int64_t worker = size - 1; worker >= 0; worker--) {
+    uint64_t first = worker ? (uint64_t)bc_divide_up(tasks * worker, size) : 1;
     uint64_t end = (uint64_t)bc_divide_up(tasks * (worker + 1), size);
-    atomic_store(&pool->lanes[worker].tasks, end << 32 | first);
+    pool->lanes[worker].job = job;
+    atomic_store_explicit(&pool->lanes[worker].tasks, end << 32 | first, memory_order_release);
   }
   if (!pool->started) start_workers(pool);
   wake_workers(pool);
+  run_task(&job, 0, 0);
   drain_lanes(pool, 0);
   for (unsigned attempt = 1; atomic_load(&pool->unfinished); attempt++) wait_briefly(attempt);
 }

@@ -18,7 +18,8 @@ bc_pool *bc_pool_create(int threads);
 void bc_pool_destroy(bc_pool *pool);
 int bc_pool_size(const bc_pool *pool);
 
-/* Covers [0, count) with tasks of `grain` items, and returns when all are done. */
+/* Covers [0, count) with tasks of `grain` items, and returns when all are done.
+ * The caller always runs the first. */
 void bc_pool_run(bc_pool *pool, int64_t count, int64_t grain, bc_task *task, void *context);
 
 #endif

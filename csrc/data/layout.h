@@ -40,8 +40,6 @@ typedef struct {
   uint32_t *starts, *places; /* sparse: row r has places[starts[r]] up to places[starts[r + 1]] */
 } bc_group;
 
-enum { BC_PANEL_COLUMNS = 64 };
-
 typedef struct {
   bool bundle, pack, skip; /* exclusive bundles; several digits to a byte; sparse groups */
   double conflict_rate;    /* share of rows in which a bundle's features may overlap */

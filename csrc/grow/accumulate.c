@@ -3,9 +3,6 @@
 
 #include "kernels/kernels.h"
 
-/* A panel's later passes find these rows still in the L2 cache. */
-enum { PASS_ROWS = 2048 };
-
 bc_slots bc_slots_take(bc_arena *arena, const bc_layout *layout) {
   int32_t columns = BC_MIN(layout->group_count, BC_PANEL_COLUMNS);
   return (bc_slots){BC_TAKE(arena, uint64_t, columns *BC_BYTE_SLOTS),
@@ -53,12 +50,8 @@ static void accumulate_panel(const bc_accumulation *work, const bc_group *groups
   for (int32_t c = 0; c < columns; c++)
     memset(by_code + c * BC_BYTE_SLOTS, 0, (size_t)groups[c].code_count * sizeof *by_code);
 
-  int32_t width = (int32_t)bc_divide_up(columns, bc_divide_up(columns, BC_PASS_COLUMNS));
-  for (int32_t done = 0; done < count; done += PASS_ROWS)
-    for (int32_t c = 0; c < columns; c += width)
-      bc_kernels->add_bytes(groups[c].codes, (size_t)groups->stride, BC_MIN(width, columns - c),
-                            rows + done, BC_MIN(PASS_ROWS, count - done), work->words,
-                            by_code + c * BC_BYTE_SLOTS);
+  bc_kernels->add_bytes(groups->codes, (size_t)groups->stride, columns, rows, count, work->words,
+                        by_code);
 
   for (const bc_group *group = groups; group < groups + columns;
        group++, by_code += BC_BYTE_SLOTS) {

@@ -21,10 +21,9 @@ struct bc_learner {
   bc_pool *pool;
   bc_shards shards;
   bc_builder builder;
-  bc_grower grower;
+  _Alignas(BC_CACHE_LINE) bc_grower grower; /* apart, as it changes at every split */
   bc_probe probe;
   worker_maxima *maxima;
-  int32_t chunk_count, *chunk_bounds; /* runs of features, one per search task */
   double *leaf_values;
   const bc_lesson *lesson;
   double *scores;
@@ -40,31 +39,6 @@ static void take_even_shards(bc_learner *learner, int32_t max_leaves) {
   int64_t bounds[SHARDS_PER_THREAD * BC_MAX_THREADS + 1];
   for (int64_t s = 0; s <= count; s++) bounds[s] = rows * s / count;
   bc_shards_take(&learner->shards, &learner->arena, bounds, (int32_t)count, max_leaves);
-}
-
-static int64_t search_cost(const bc_feature *feature) {
-  enum { FIXED_BINS = 24 };
-  int passes = feature->categorical ? 3 : 2 + feature->has_missing;
-  return (int64_t)passes * (feature->bin_count + FIXED_BINS);
-}
-
-static void plan_chunks(bc_learner *learner) {
-  enum { CHUNKS_PER_THREAD = 4, LEAST_COST = 1024 };
-  const bc_layout *layout = learner->layout;
-  const int threads = bc_pool_size(learner->pool);
-  int64_t total = 0, done = 0;
-  for (int32_t f = 0; f < layout->feature_count; f++) total += search_cost(&layout->features[f]);
-  int64_t wanted = BC_MAX(1, BC_MIN(threads * CHUNKS_PER_THREAD, total / LEAST_COST));
-  if (wanted > threads) wanted -= wanted % threads;
-  learner->chunk_bounds = BC_TAKE(&learner->arena, int32_t, wanted + 1);
-  if (learner->arena.failed) return;
-  for (int32_t f = 0; f < layout->feature_count; f++) {
-    int64_t cost = search_cost(&layout->features[f]);
-    if ((done + cost / 2) * wanted >= total * learner->chunk_count)
-      learner->chunk_bounds[learner->chunk_count++] = f;
-    done += cost;
-  }
-  learner->chunk_bounds[learner->chunk_count] = layout->feature_count;
 }
 
 bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
@@ -86,7 +60,6 @@ bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings
     take_even_shards(learner, max_leaves);
   bc_builder_take(&learner->builder, arena, layout, &learner->shards, pool);
   bc_grower_take(&learner->grower, arena, layout, &settings->growth, bc_pool_size(pool));
-  plan_chunks(learner);
   learner->maxima = BC_TAKE(arena, worker_maxima, bc_pool_size(pool));
   learner->leaf_values = BC_TAKE(arena, double, max_leaves);
   if (!arena->failed) return learner;
@@ -121,11 +94,8 @@ static bc_derivatives measure(bc_learner *learner) {
   return rows;
 }
 
-static void search_chunks(void *context, int64_t begin, int64_t end, int worker) {
-  bc_learner *learner = context;
-  bc_builder_merge(&learner->builder, learner->chunk_bounds[begin], learner->chunk_bounds[end]);
-  bc_grower_search(&learner->grower, learner->chunk_bounds[begin], learner->chunk_bounds[end],
-                   worker);
+static void search_features(void *grower, int64_t begin, int64_t end, int worker) {
+  bc_grower_search(grower, (int32_t)begin, (int32_t)end, worker);
 }
 
 static void serve_request(bc_learner *learner, const bc_packing *packing) {
@@ -136,8 +106,8 @@ static void serve_request(bc_learner *learner, const bc_packing *packing) {
     bc_shards_split(&learner->shards, column, &test, request->parent, request->new_leaf,
                     learner->pool);
   }
-  bc_builder_sum(&learner->builder, request->leaf, packing, request->live, request->sums);
-  bc_pool_run(learner->pool, learner->chunk_count, 1, search_chunks, learner);
+  bc_build(&learner->builder, &(bc_build_order){request->leaf, request->live, packing,
+                                                request->sums, search_features, &learner->grower});
 }
 
 bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome) {

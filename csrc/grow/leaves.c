@@ -47,7 +47,7 @@ static void sum_nodes(const leaf_job *job, int workers, const bc_tree *tree, bc_
       add_sums(&totals[index], &totals[node->left + 1]);
       continue;
     }
-    const bc_leaf_sums *copies = job->sums + (int64_t)node->left * BC_LEAF_COPIES;
+    const bc_leaf_sums *copies = job->sums + (int64_t)(node->left + 1) * BC_LEAF_COPIES;
     for (int worker = 0; worker < workers; worker++, copies += job->sums_per_worker)
       for (int copy = 0; copy < BC_LEAF_COPIES; copy++) add_sums(&totals[index], &copies[copy]);
   }
@@ -84,7 +84,7 @@ bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivat
       {bc_scale_within(rows->largest[0], bits), bc_scale_within(rows->largest[1], bits)},
       row_leaves,
       bc_blocks_take(&router->arena, router, matrix, workers),
-      .sums_per_worker = (int64_t)(tree->node_count / 2 + 1) * BC_LEAF_COPIES};
+      .sums_per_worker = (int64_t)(tree->node_count / 2 + 2) * BC_LEAF_COPIES};
   job.sums = BC_TAKE(&router->arena, bc_leaf_sums, workers * job.sums_per_worker);
   bc_leaf_sums *totals = BC_TAKE(&router->arena, bc_leaf_sums, tree->node_count);
   double *scores = BC_TAKE(&router->arena, double, tree->node_count);

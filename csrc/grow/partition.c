@@ -4,7 +4,7 @@
 #include "predict/router.h"
 
 /* Below this, waking another thread takes longer than the work. */
-enum { PARALLEL_ROWS = 2048, CHUNK_ROWS = 1024 };
+enum { PARALLEL_ROWS = 4096, CHUNK_ROWS = 1024 };
 
 typedef struct {
   bc_shards *shards;

@@ -29,6 +29,10 @@ BC_INLINE bool bc_beats(double gain, int32_t column, const bc_split *best) {
   return gain > best->gain || (gain == best->gain && column < best->column);
 }
 
+BC_INLINE double bc_score_to_beat(const bc_search_state *search) {
+  return search->parent_score + search->best.gain;
+}
+
 /* With no missing values to learn from, they follow the larger child. */
 BC_INLINE bool bc_left_is_larger(bc_sums left, bc_sums total) {
   return 2 * left.count > total.count;

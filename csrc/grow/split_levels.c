@@ -67,7 +67,8 @@ static void try_end(bc_search_state *search, const bc_feature *feature, bc_plane
                     const bc_criterion *criterion, const int64_t *end, int step, int32_t length) {
   enum { PADDED = BC_SPLIT_LEVELS + 8 };
   double gradient[PADDED] = {0}, hessian[PADDED] = {0}, count[BC_SPLIT_LEVELS];
-  bc_candidates candidates = {gradient, hessian, .total = search->total};
+  bc_candidates candidates = {gradient, hessian, .total = search->total,
+                              .score_to_beat = bc_score_to_beat(search)};
   bc_sums left = {0};
   for (int32_t i = 0; i < length; i++) {
     left = bc_sums_plus(left, bc_sums_at(sums, bin_of(end[i * step])));
@@ -95,6 +96,10 @@ static void try_end(bc_search_state *search, const bc_feature *feature, bc_plane
 }
 
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums) {
+  /* With many levels the ceiling is too high to rule anything out. */
+  if (feature->bin_count <= BC_SPLIT_LEVELS &&
+      bc_kernels->score_ceiling(sums, feature->bin_count) < bc_score_to_beat(search))
+    return true;
   bc_criterion criterion = *search->criterion;
   bool few = feature->bin_count - !feature->has_missing <= FEW_LEVELS;
   if (!few) criterion.l2 += criterion.category_l2;

@@ -24,7 +24,8 @@ static bool try_thresholds(bc_search_state *search, const bc_feature *feature, b
       first_reaching(sums.count, feature->bin_count, fewest),
       first_reaching(sums.count, feature->bin_count, skipped.count + total.count - min_rows + 1),
       total,
-      skipped};
+      skipped,
+      bc_score_to_beat(search)};
   if (candidates.begin >= candidates.end) return false;
 
   int32_t bin;

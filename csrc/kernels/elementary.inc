@@ -3,35 +3,39 @@
 /* ln 2 in two parts; the first times any exponent is exact. */
 static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
 
-/* Taylor terms needed to round correctly to float, and to come within an ulp or two of double. */
-enum { FLOAT_TERMS = 8, DOUBLE_TERMS = 14 };
+static const double LOG2_E = 0x1.71547652b82fep0;
+static const double INVERSE_FACTORIALS[] = {1.0,
+                                            1.0,
+                                            1.0 / 2,
+                                            1.0 / 6,
+                                            1.0 / 24,
+                                            1.0 / 120,
+                                            1.0 / 720,
+                                            1.0 / 5040,
+                                            1.0 / 40320,
+                                            1.0 / 362880,
+                                            1.0 / 3628800,
+                                            1.0 / 39916800,
+                                            1.0 / 479001600,
+                                            1.0 / 6227020800};
 
-/* For |x| up to 708. */
-BC_INLINE double exponential(double x, int terms) {
-  static const double inverse_factorials[DOUBLE_TERMS] = {1.0,
-                                                          1.0,
-                                                          1.0 / 2,
-                                                          1.0 / 6,
-                                                          1.0 / 24,
-                                                          1.0 / 120,
-                                                          1.0 / 720,
-                                                          1.0 / 5040,
-                                                          1.0 / 40320,
-                                                          1.0 / 362880,
-                                                          1.0 / 3628800,
-                                                          1.0 / 39916800,
-                                                          1.0 / 479001600,
-                                                          1.0 / 6227020800};
-  double shifted = x * 0x1.71547652b82fep0 + BC_ROUNDER, power = shifted - BC_ROUNDER;
-  double rest = (x - power * LN2_HIGH) - power * LN2_LOW, square = rest * rest;
-  double even = inverse_factorials[terms - 2], odd = inverse_factorials[terms - 1];
-#pragma GCC unroll 8
-  for (int term = terms - 4; term >= 0; term -= 2) {
-    even = even * square + inverse_factorials[term];
-    odd = odd * square + inverse_factorials[term + 1];
+/* e^x = 2^power e^rest, with the Taylor series of e^rest in its even and odd halves. */
+#define DEFINE_EXPONENTIAL(name, type, terms, rounder, ln2_high, to_bits, from_bits, bias, shift) \
+  BC_INLINE type name(type x) {                                                                   \
+    type shifted = x * (type)LOG2_E + rounder, power = shifted - rounder;                         \
+    type rest = (x - power * ln2_high) - power * (type)(LN2_HIGH - ln2_high + LN2_LOW);           \
+    type even = (type)INVERSE_FACTORIALS[terms - 2], odd = (type)INVERSE_FACTORIALS[terms - 1];   \
+    _Pragma("GCC unroll 8") for (int term = terms - 4; term >= 0; term -= 2) {                    \
+      even = even * (rest * rest) + (type)INVERSE_FACTORIALS[term];                               \
+      odd = odd * (rest * rest) + (type)INVERSE_FACTORIALS[term + 1];                             \
+    }                                                                                             \
+    return (even + odd * rest) * from_bits((to_bits(shifted) + bias) << shift);                   \
   }
-  return (even + odd * rest) * bc_bits_double((bc_double_bits(shifted) + 1023) << 52);
-}
+/* Each is within an ulp or two, for |x| up to 708 and 87. */
+DEFINE_EXPONENTIAL(exponential, double, 14, BC_ROUNDER, LN2_HIGH, bc_double_bits, bc_bits_double,
+                   1023, 52)
+DEFINE_EXPONENTIAL(float_exponential, float, 8, 0x1.8p23f, 0x1.62e4p-1f, bc_float_bits,
+                   bc_bits_float, 127, 23)
 
 /* x = m 2^e with m within a factor of sqrt(2) from 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
 BC_INLINE double logarithm(double x) {

@@ -1,53 +1,116 @@
 /* Histogram loops. Adding rows is bound by stores, so each cell costs exactly one. */
 
-enum { PREFETCH_ROWS = 24 };
+enum {
+  PREFETCH_ROWS = 32,
+  PASS_COLUMNS = 16, /* as many as have their slots in the L1 cache together */
+  STAGE_WORDS = 6144,
+};
 
-BC_INLINE void add_fixed_bytes(const uint8_t *restrict codes, size_t stride, int columns,
-                               const uint32_t *restrict rows, int32_t count,
-                               const uint64_t *restrict words, uint64_t *restrict slots) {
-  for (int32_t i = 0; i < count; i++) {
-    size_t row = rows[i], ahead = rows[i + PREFETCH_ROWS];
-    __builtin_prefetch(codes + ahead * stride);
-    __builtin_prefetch(words + ahead);
-    const uint8_t *cells = codes + row * stride;
-    uint64_t word = words[row];
-    uint32_t four = 0;
+BC_INLINE void add_row(const uint8_t *restrict codes, int columns, uint64_t word,
+                       uint64_t *restrict slots) {
+  /* The empty statements hide values from the compiler. It would otherwise go back to one load per
+   * code, or work out in registers the offsets that an address can carry for nothing. */
+  __asm__("" : "+r"(slots));
+  uint32_t four = 0;
 #pragma GCC unroll 16
-    for (int column = 0; column < columns; column++) {
-      if (column % 4 == 0)
-        memcpy(&four, cells + column, sizeof four);
-      else if (column % 4 == 2)
-        four >>= 16;
-      /* Keeps the compiler from going back to one load per code, or to vector shuffles. */
-      if (column % 2 == 0) __asm__("" : "+r"(four));
-      slots[column * BC_BYTE_SLOTS + (size_t)(four >> column % 2 * 8 & 0xff)] += word;
-    }
+  for (int column = 0; column < columns; column++) {
+    if (column % 4 == 0)
+      memcpy(&four, codes + column, sizeof four);
+    else if (column % 4 == 2)
+      four >>= 16;
+    if (column % 2 == 0) __asm__("" : "+r"(four));
+    size_t code = four >> column % 2 * 8 & 0xff;
+    __asm__("" : "+r"(code));
+    slots[column * BC_BYTE_SLOTS + code] += word;
   }
+}
+
+/* A staged row is its word, then the codes of the later passes. */
+BC_INLINE size_t staged_words(int later_passes) {
+  return 1 + (size_t)later_passes * PASS_COLUMNS / 8;
+}
+
+/* Takes every cache miss, and stages the rest of each row so that later passes take none. */
+BC_INLINE void first_pass(const uint8_t *restrict codes, size_t stride, int columns,
+                          int later_passes, const uint32_t *restrict rows, int32_t count,
+                          const uint64_t *restrict words, uint64_t *restrict slots,
+                          uint64_t *restrict stage) {
+  for (const uint32_t *end = rows + count; rows < end; rows++) {
+    size_t row = *rows, ahead = rows[PREFETCH_ROWS];
+    __builtin_prefetch(codes + ahead * stride);
+    if (later_passes > 1) __builtin_prefetch(codes + (ahead + 1) * stride - 1);
+    __builtin_prefetch(words + ahead);
+    const uint8_t *own = codes + row * stride;
+    const uint64_t word = words[row];
+    if (later_passes) {
+      *stage = word;
+      memcpy(stage + 1, own + columns, (size_t)later_passes * PASS_COLUMNS);
+      stage += staged_words(later_passes);
+    }
+    add_row(own, columns, word, slots);
+  }
+}
+
+BC_INLINE void later_pass(const uint64_t *restrict stage, size_t row_words, int offset, int columns,
+                          int32_t count, uint64_t *restrict slots) {
+  for (int32_t i = 0; i < count; i++, stage += row_words)
+    add_row((const uint8_t *)(stage + 1) + offset, columns, *stage, slots);
+}
+
+static void add_in_passes(const uint8_t *codes, size_t stride, int columns, const uint32_t *rows,
+                          int32_t count, const uint64_t *words, uint64_t *slots, uint64_t *stage) {
+  /* The passes are about equally wide, which leaves each with 8 columns or more. */
+  const int later_passes = (columns - 1) / PASS_COLUMNS;
+  int done = columns / (later_passes + 1);
+#define FIRST(later, n)                                                    \
+  case later *PASS_COLUMNS + n:                                            \
+    first_pass(codes, stride, n, later, rows, count, words, slots, stage); \
+    break;
+#define UP_TO_16(PASS, later) \
+  PASS(later, 8)              \
+  PASS(later, 9)              \
+  PASS(later, 10)             \
+  PASS(later, 11)             \
+  PASS(later, 12)             \
+  PASS(later, 13)             \
+  PASS(later, 14)             \
+  PASS(later, 15)             \
+  PASS(later, 16)
+  switch (later_passes * PASS_COLUMNS + done) {
+    FIRST(0, 1)
+    FIRST(0, 2)
+    FIRST(0, 3)
+    FIRST(0, 4)
+    FIRST(0, 5)
+    FIRST(0, 6)
+    FIRST(0, 7)
+    UP_TO_16(FIRST, 0)
+    UP_TO_16(FIRST, 1)
+    UP_TO_16(FIRST, 2)
+    UP_TO_16(FIRST, 3)
+  }
+  for (int left = later_passes, unstaged = done; left; left--) {
+    int width = (columns - done) / left;
+#define LATER(later, n)                                               \
+  case n:                                                             \
+    later_pass(stage, staged_words(later), done - unstaged, n, count, \
+               slots + done * BC_BYTE_SLOTS);                         \
+    break;
+    switch (width) { UP_TO_16(LATER, later_passes) }
+    done += width;
+  }
+#undef FIRST
+#undef LATER
+#undef UP_TO_16
 }
 
 static void add_bytes(const uint8_t *codes, size_t stride, int columns, const uint32_t *rows,
                       int32_t count, const uint64_t *words, uint64_t *slots) {
-#define WIDTH(n) \
-  case n: add_fixed_bytes(codes, stride, n, rows, count, words, slots); break;
-  switch (columns) {
-    WIDTH(1)
-    WIDTH(2)
-    WIDTH(3)
-    WIDTH(4)
-    WIDTH(5)
-    WIDTH(6)
-    WIDTH(7)
-    WIDTH(8)
-    WIDTH(9)
-    WIDTH(10)
-    WIDTH(11)
-    WIDTH(12)
-    WIDTH(13)
-    WIDTH(14)
-    WIDTH(15)
-    WIDTH(16)
-  }
-#undef WIDTH
+  uint64_t stage[STAGE_WORDS + 1];
+  const int32_t step = STAGE_WORDS / (int32_t)staged_words((columns - 1) / PASS_COLUMNS);
+  for (int32_t done = 0; done < count; done += step)
+    add_in_passes(codes, stride, columns, rows + done, BC_MIN(step, count - done), words, slots,
+                  stage);
 }
 
 static void add_wide(const uint16_t *restrict bins, const uint32_t *restrict rows, int32_t count,
@@ -114,15 +177,14 @@ static void unpack(const uint64_t *slots, int32_t count, const bc_packing *packi
     unpack_fields(slots, count, packing, false, out.gradient, out.hessian, out.count);
 }
 
-BC_INLINE void merge_plane(const double *restrict part, int32_t count, bool overwrite,
-                           double *restrict out) {
-  for (int32_t i = 0; i < count; i++) out[i] = overwrite ? part[i] : out[i] + part[i];
+BC_INLINE void merge_plane(const double *restrict part, int32_t count, double *restrict out) {
+  for (int32_t i = 0; i < count; i++) out[i] += part[i];
 }
 
-static void merge(bc_planes part, int32_t count, bool overwrite, bc_planes out) {
-  merge_plane(part.gradient, count, overwrite, out.gradient);
-  merge_plane(part.hessian, count, overwrite, out.hessian);
-  merge_plane(part.count, count, overwrite, out.count);
+static void merge(bc_planes part, int32_t count, bc_planes out) {
+  merge_plane(part.gradient, count, out.gradient);
+  merge_plane(part.hessian, count, out.hessian);
+  merge_plane(part.count, count, out.count);
 }
 
 BC_INLINE double add_up(const double *values, int32_t count) {

@@ -24,7 +24,8 @@ typedef struct {
   int32_t (*pack_rows)(const float *gradients, const float *hessians, const uint32_t *rows,
                        int32_t count, const bc_packing *packing, uint64_t *words, bc_sums *total,
                        uint32_t *clipped);
-  /* At most BC_BLOCK_ROWS rows into `sums`, which has BC_LEAF_COPIES entries per leaf. */
+  /* At most BC_BLOCK_ROWS rows into `sums`, which has BC_LEAF_COPIES entries for the rows
+   * that are left out, and then as many for each leaf. */
   void (*sum_leaves)(const float *gradients, const float *hessians, const uint8_t *included,
                      const uint32_t *leaves, int32_t count, const double scales[2],
                      bc_leaf_sums *sums);
@@ -38,7 +39,7 @@ typedef struct {
 
   /* histogram.inc */
   /* slots[c * BC_BYTE_SLOTS + codes[row * stride + c]] += words[row], for c below `columns`
-   * (at most BC_PASS_COLUMNS) and each of `rows`. `rows` and `codes` are padded. */
+   * (at most BC_PANEL_COLUMNS) and each of `rows`. `rows` and `codes` are padded. */
   void (*add_bytes)(const uint8_t *codes, size_t stride, int columns, const uint32_t *rows,
                     int32_t count, const uint64_t *words, uint64_t *slots);
   /* slots[bins[row]] += words[row]. `rows` is padded. */
@@ -50,8 +51,8 @@ typedef struct {
   /* Splits words into planes, adding to what is there unless `overwrite`. */
   void (*unpack)(const uint64_t *slots, int32_t count, const bc_packing *packing, bool overwrite,
                  bc_planes out);
-  /* Adds `part` to `out`, or copies it if `overwrite`. */
-  void (*merge)(bc_planes part, int32_t count, bool overwrite, bc_planes out);
+  /* Adds `part` to `out`. */
+  void (*merge)(bc_planes part, int32_t count, bc_planes out);
   /* Adds to `bin` whatever the `count` bins lack of `total`. */
   void (*complete)(bc_planes bins, int32_t count, int32_t bin, const bc_sums *total);
   /* Turns `small` into running sums if `cumulative`, then takes it from `large` (planes may be
@@ -60,9 +61,12 @@ typedef struct {
 
   /* scan.inc */
   /* The highest sum of both children's scores, and the first candidate that has it;
-   * 0 if none meets `min_hessian`. The sums are padded. */
+   * 0 if none meets `min_hessian`, and perhaps if none reaches `score_to_beat`. The sums are
+   * padded. */
   double (*best_candidate)(const bc_candidates *candidates, const bc_criterion *criterion,
                            int32_t *best);
+  /* At least the score of any split of these bins in two. The sums are padded. */
+  double (*score_ceiling)(bc_planes bins, int32_t count);
   /* Sorts a few distinct keys into `sorted`. `keys` is padded. */
   void (*sort_few)(const int64_t *keys, int32_t count, int64_t *sorted);
 

@@ -1,13 +1,8 @@
 /* Gradients, hessians and links of the losses. */
 
-/* Scores are cut off here: for gradients, well before float32 turns subnormal and slow. */
-static const double GRADIENT_RANGE = 50, LINK_RANGE = 700;
-
-BC_INLINE double sigmoid(double score, double range, int terms) {
-  score = BC_MIN(score, range);
-  score = BC_MAX(score, -range);
-  return 1 / (1 + exponential(-score, terms));
-}
+/* These take e to a power of at most 0. They stop well before results turn subnormal and slow. */
+BC_INLINE double decay(double power) { return exponential(BC_MAX(power, -700)); }
+BC_INLINE float float_decay(float power) { return float_exponential(BC_MAX(power, -50)); }
 
 BC_INLINE void largest_scores(const double *restrict scores, int32_t outputs, int64_t stride,
                               int32_t count, double *restrict largest) {
@@ -15,11 +10,6 @@ BC_INLINE void largest_scores(const double *restrict scores, int32_t outputs, in
   for (int32_t output = 1; output < outputs; output++)
     for (int32_t i = 0; i < count; i++)
       largest[i] = BC_MAX(largest[i], scores[output * stride + i]);
-}
-
-BC_INLINE double softmax_term(double score, double largest, double range, int terms) {
-  double gap = score - largest;
-  return exponential(BC_MAX(gap, -range), terms);
 }
 
 /* Each of these fills at most BC_BLOCK_ROWS rows from `row` on. */
@@ -41,10 +31,12 @@ BC_INLINE void logistic_gradients(const bc_loss_rows *rows, int64_t row, int32_t
   const double *restrict scores = rows->scores + row, *restrict targets = rows->targets + row;
   float *restrict gradient = rows->gradients + row, *restrict hessian = rows->hessians + row;
   for (int32_t i = 0; i < count; i++) {
-    double weight = weights ? weights[i] : 1;
-    double chance = sigmoid(scores[i], GRADIENT_RANGE, FLOAT_TERMS);
-    gradient[i] = (float)((chance - targets[i]) * weight);
-    hessian[i] = (float)(chance * (1 - chance) * weight);
+    float weight = weights ? (float)weights[i] : 1, score = (float)scores[i];
+    /* Both chances are worked out, since 1 - p would lose the small one's digits. */
+    float odds = float_decay(-fabsf(score)), likely = 1 / (1 + odds), unlikely = odds * likely;
+    float target = (float)targets[i];
+    gradient[i] = (score > 0 ? (1 - target) - unlikely : unlikely - target) * weight;
+    hessian[i] = likely * unlikely * weight;
   }
 }
 
@@ -56,7 +48,7 @@ BC_INLINE void softmax_gradients(const bc_loss_rows *rows, int64_t row, int32_t 
     const double *restrict scores = rows->scores + output * rows->stride + row;
     float *restrict terms = rows->gradients + output * rows->stride + row;
     for (int32_t i = 0; i < count; i++) {
-      terms[i] = (float)softmax_term(scores[i], largest[i], GRADIENT_RANGE, FLOAT_TERMS);
+      terms[i] = float_decay((float)(scores[i] - largest[i]));
       total[i] += terms[i];
     }
   }
@@ -101,7 +93,7 @@ static void softmax_block(const double *restrict scores, int32_t outputs, int64_
   largest_scores(scores, outputs, stride, count, largest);
   for (int32_t output = 0; output < outputs; output++) {
     for (int32_t i = 0; i < count; i++) {
-      terms[i] = softmax_term(scores[output * stride + i], largest[i], LINK_RANGE, DOUBLE_TERMS);
+      terms[i] = decay(scores[output * stride + i] - largest[i]);
       total[i] += terms[i];
     }
     for (int64_t i = 0; i < count; i++) out[i * outputs + output] = terms[i];
@@ -113,7 +105,10 @@ static void softmax_block(const double *restrict scores, int32_t outputs, int64_
 static void probabilities(const double *restrict scores, int32_t outputs, int64_t stride,
                           int64_t count, double *restrict out) {
   if (outputs == 1) {
-    for (int64_t i = 0; i < count; i++) out[i] = sigmoid(scores[i], LINK_RANGE, DOUBLE_TERMS);
+    for (int64_t i = 0; i < count; i++) {
+      double odds = decay(-fabs(scores[i]));
+      out[i] = (scores[i] > 0 ? 1 : odds) / (1 + odds);
+    }
     return;
   }
   for (int64_t row = 0; row < count; row += BC_BLOCK_ROWS)

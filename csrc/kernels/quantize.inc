@@ -61,19 +61,18 @@ static int32_t pack_rows(const float *restrict gradients, const float *restrict 
 static void sum_leaves(const float *restrict gradients, const float *restrict hessians,
                        const uint8_t *restrict included, const uint32_t *restrict leaves,
                        int32_t count, const double scales[2], bc_leaf_sums *restrict sums) {
-  typedef int64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
-  int64_t fixed[2 * BC_BLOCK_ROWS];
-  uint32_t entries[BC_BLOCK_ROWS];
+  int64_t pairs[2 * BC_BLOCK_ROWS];
+  uint32_t offsets[BC_BLOCK_ROWS];
   const double gradient_scale = scales[0], hessian_scale = scales[1];
   for (int32_t i = 0; i < count; i++) {
-    fixed[2 * i] = bc_round_to_integer(gradients[i] * gradient_scale);
-    fixed[2 * i + 1] = bc_round_to_integer(hessians[i] * hessian_scale);
-    entries[i] = leaves[i] * BC_LEAF_COPIES + (uint32_t)i % BC_LEAF_COPIES;
+    pairs[2 * i] = bc_round_to_integer(gradients[i] * gradient_scale);
+    pairs[2 * i + 1] = bc_round_to_integer(hessians[i] * hessian_scale);
+    uint32_t entry = (leaves[i] + 1) * BC_LEAF_COPIES + (uint32_t)i % BC_LEAF_COPIES;
+    offsets[i] = entry * (uint32_t)sizeof *sums;
   }
+  if (included)
+    for (int32_t i = 0; i < count; i++) offsets[i] &= included[i] ? UINT32_MAX : 0;
 #pragma GCC unroll 4
-  for (int32_t i = 0; i < count; i++) {
-    bc_leaf_sums *entry = &sums[entries[i]];
-    *(pair *)entry += *(pair *)&fixed[2 * i];
-    entry->count += included ? included[i] : 1;
-  }
+  for (int32_t i = 0; i < count; i++)
+    add_pair_and_one((int64_t *)((char *)sums + offsets[i]), pairs + 2 * i);
 }

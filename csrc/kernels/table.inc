@@ -30,6 +30,7 @@ const bc_kernel_table BC_TABLE = {
     .complete = complete,
     .settle = settle,
     .best_candidate = best_candidate,
+    .score_ceiling = score_ceiling,
     .sort_few = sort_few,
     .split_rows = split_rows,
     .replay = replay,

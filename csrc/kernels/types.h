@@ -9,7 +9,7 @@ enum {
   BC_BYTE_BINS = 256,
   BC_MAX_BINS = 65536,
   BC_BYTE_SLOTS = 264,   /* per byte column; off a power of two, or skewed columns collide in L1 */
-  BC_PASS_COLUMNS = 16,  /* byte columns whose slots fit in L1 together */
+  BC_PANEL_COLUMNS = 64, /* byte columns that are stored side by side */
   BC_BLOCK_ROWS = 256,   /* rows routed at a time */
   BC_REPLAY_STEPS = 255, /* splits whose leaves can be numbered in a byte */
   BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
@@ -60,6 +60,7 @@ typedef struct {
   const double *gradient, *hessian;
   int32_t begin, end;
   bc_sums total, skipped;
+  double score_to_beat;
 } bc_candidates;
 
 /* Which bins of one column go right. */

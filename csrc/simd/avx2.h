@@ -29,7 +29,7 @@ BC_INLINE u8v look_up_16(const uint8_t *table, u8v indices) {
   return (u8v)_mm256_shuffle_epi8(both_halves, (__m256i)indices);
 }
 
-#include "simd/byte_set.h"
+#include "simd/x86.h"
 
 /* For each 8-bit mask, the numbers of its set bits as consecutive nibbles. */
 #define NIBBLE(mask, bit) \

@@ -42,7 +42,7 @@ BC_INLINE u8v look_up_16(const uint8_t *table, u8v indices) {
   return (u8v)_mm512_shuffle_epi8(all_quarters, (__m512i)indices);
 }
 
-#include "simd/byte_set.h"
+#include "simd/x86.h"
 
 BC_INLINE void keep_u32(uint32_t *out, u32v vector, unsigned bits) {
   /* Compressing in a register: the form that stores directly is very slow on Zen 4. */

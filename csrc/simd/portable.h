@@ -32,6 +32,12 @@ BC_INLINE u8v in_set(u8v bytes, const uint8_t *set) {
   return load_u8(lanes);
 }
 
+BC_INLINE void add_pair_and_one(int64_t *restrict sums, const int64_t *restrict pair) {
+  sums[0] += pair[0];
+  sums[1] += pair[1];
+  sums[2]++;
+}
+
 BC_INLINE void keep_u32(uint32_t *out, u32v vector, unsigned bits) {
   for (int lane = 0; lane < U32_LANES; lane++) {
     *out = vector[lane];
