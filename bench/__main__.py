@@ -79,10 +79,8 @@ def run(arguments: argparse.Namespace) -> Iterator[list[Result]]:
         for problem in problems(arguments):
             problem = dataclasses.replace(problem, leaves=arguments.leaves or problem.leaves)
             rows, columns = len(problem.target[problem.split(0)[0]]), problem.features.shape[1]
-            print(
-                f"\n{problem.name}: {rows:,} x {columns:,}, {problem.objective}, {problem.leaves} leaves",
-                flush=True,
-            )
+            setting = f"{problem.objective}, {problem.leaves} leaves"
+            print(f"\n{problem.name}: {rows:,} x {columns:,}, {setting}", flush=True)
             results = race.run(problem, arguments.repeats, arguments.rounds)
             report.print_table(results)
             for verdict in () if arguments.data else targets.judge(results):
@@ -109,9 +107,8 @@ def main() -> None:
     ]
     if len(ratios) > 1:
         claim = "speed over the fastest peer, geometric mean"
-        print(
-            f"\n{targets.Verdict(claim, statistics.geometric_mean(ratios), targets.OVER_FASTEST_PEER_ON_AVERAGE)}"
-        )
+        mean = statistics.geometric_mean(ratios)
+        print(f"\n{targets.Verdict(claim, mean, targets.OVER_FASTEST_PEER_ON_AVERAGE)}")
     if not importlib.util.find_spec("matplotlib"):
         print("\nskipped the chart: matplotlib is not installed")
     elif finished:

@@ -30,12 +30,14 @@ def train_and_show(folder: Path) -> None:
 
     ran = len(model.history_["rmse"])
     print(
-        f"\nStopped early after {ran} rounds and kept the best {model.n_estimators_}, in {seconds:.1f} s."
+        f"\nStopped early after {ran} rounds and kept the best {model.n_estimators_}, "
+        f"in {seconds:.1f} s."
     )
     error = model.evaluate(folder / "test.parquet")["rmse"]
     spread = flights["target"].to_numpy()[is_test].std()
     print(
-        f"Held-out RMSE on {is_test.sum():,} other flights: {error:.2f} minutes (a constant has {spread:.2f})."
+        f"Held-out RMSE on {is_test.sum():,} other flights: {error:.2f} minutes "
+        f"(a constant has {spread:.2f})."
     )
     print("\nFeature importance (share of gain):")
     for name, share in list(model.feature_importance().items())[:10]:

@@ -19,7 +19,8 @@ def print_table(results: list[Result]) -> None:
         notes += ["other trees"] * (result.engine in ENGINE_GROUPS["others"])
         notes += ["did not learn"] * (not result.learned)
         print(
-            f"  {result.engine:20}{result.seconds:9.3f}{result.seconds / _our_seconds(results):13.2f}"
+            f"  {result.engine:20}{result.seconds:9.3f}"
+            f"{result.seconds / _our_seconds(results):13.2f}"
             f"{result.loss:15.5g}{memory:>9}  {', '.join(notes)}".rstrip()
         )
 

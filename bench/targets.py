@@ -29,7 +29,8 @@ class Verdict:
     def __str__(self) -> str:
         met = self.measured >= self.target if self.at_least else self.measured <= self.target
         bound = "at least" if self.at_least else "at most"
-        return f"{'met   ' if met else 'MISSED'} {self.claim}: {self.measured:.3f} ({bound} {self.target})"
+        outcome = "met   " if met else "MISSED"
+        return f"{outcome} {self.claim}: {self.measured:.3f} ({bound} {self.target})"
 
 
 def fastest_peer(results: list[Result]) -> Result | None:

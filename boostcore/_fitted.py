@@ -61,7 +61,8 @@ class Fitted:
     def _require_classes(self, call: str) -> Array:
         if self._fitted.classes is None:
             raise ParameterError(
-                f"{call} needs classes, but the objective is {self._fitted.objective!r}. Use predict."
+                f"{call} needs classes, but the objective is {self._fitted.objective!r}. "
+                "Use predict."
             )
         return self._fitted.classes
 
@@ -152,7 +153,7 @@ class Fitted:
 
     @property
     def schema_(self) -> dict[str, str]:
-        """Each feature's use: `category`, `number`, `datetime`, `duration`, `time of day` or `empty`."""
+        """Each feature's use: category, number, datetime, duration, time of day or empty."""
         return {
             feature.name: "category"
             if feature.categorical and feature.kind != "empty"

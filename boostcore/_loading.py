@@ -22,9 +22,9 @@ def load(path: str | os.PathLike[str]) -> Booster:
     if estimator != Booster.__name__:
         raise ModelFileError(f"{subject} holds a {estimator}, which this boostcore cannot open.")
     try:
-        # The training machine's thread count says nothing about this one.
-        booster = Booster(**model.params | {"n_jobs": None})
+        booster = Booster(**model.params)
     except ParameterError as error:
         raise ModelFileError(f"{subject} is malformed: {error}") from error
+    booster.n_jobs = None  # the training machine's thread count says nothing about this one
     booster._model = model
     return booster

@@ -70,7 +70,7 @@ def gather_rows(
     """Columns x rows, with NaN for nulls."""
 
 def find_edges(ascending: Floats, zeros: int, whole: bool, max_bin: int) -> Floats:
-    """Bin edges from a sorted sample, which has `zeros` more zeros and may be the `whole` column."""
+    """From a sorted sample, which has `zeros` more zeros and may be the `whole` column."""
 
 class Binner:
     """Bin 0 is for missing values, so a numeric column has two more bins than edges."""
@@ -86,6 +86,14 @@ class Matrix:
     @property
     def row_count(self) -> int: ...
     def append(self, binner: Binner, columns: list[Values], pool: Pool) -> None: ...
+    def append_compressed(
+        self,
+        binner: Binner,
+        values: Values,
+        rows: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        pool: Pool,
+    ) -> None: ...
     def bins(self, column: int) -> NDArray[np.uint16]: ...
 
 class Layout:

@@ -85,6 +85,14 @@ cdef extern from "data/binner.h" nogil:
     void bc_binner_destroy(bc_binner *)
     bc_status bc_bin_columns(const bc_binner *, const bc_values *, bc_matrix *, int32_t, bc_pool *)
 
+cdef extern from "data/compressed.h" nogil:
+    ctypedef struct bc_compressed:
+        bc_values values
+        const int32_t *rows
+        const int64_t *starts
+    bc_status bc_bin_compressed(
+        const bc_binner *, const bc_compressed *, bc_matrix *, int32_t, bc_pool *)
+
 cdef extern from "data/layout.h" nogil:
     ctypedef struct bc_layout_options:
         bint bundle, pack, skip

@@ -142,6 +142,34 @@ cdef class Matrix:
         check(status)
         self.filled += binner.binner.column_count
 
+    def append_compressed(
+        self,
+        Binner binner not None,
+        Values values not None,
+        const int32_t[::1] rows not None,
+        const int64_t[::1] starts not None,
+        Pool pool not None,
+    ):
+        self.require_room(binner)
+        cdef int32_t column, count = binner.binner.column_count
+        cdef int64_t entry, previous, entries = min(rows.shape[0], values.view.shape[0])
+        require(starts.shape[0] == count + 1, "wrong number of columns")
+        for column in range(count):
+            require(not binner.binner.shapes[column].categorical, "not numeric")
+            require(0 <= starts[column] <= starts[column + 1] <= entries, "bad starts")
+            previous = -1
+            for entry in range(starts[column], starts[column + 1]):
+                if not previous < rows[entry] < self.matrix.row_count:
+                    raise ValueError("rows must ascend within the matrix")
+                previous = rows[entry]
+        cdef c.bc_compressed compressed = c.bc_compressed(values.values, &rows[0], &starts[0])
+        cdef c.bc_status status
+        with nogil:
+            status = c.bc_bin_compressed(
+                binner.binner, &compressed, self.matrix, self.filled, pool.pool)
+        check(status)
+        self.filled += count
+
     def bins(self, int32_t column):
         require(0 <= column < self.filled, "no such column")
         result = np.empty(self.matrix.row_count, np.uint16)

@@ -3,11 +3,11 @@
 from typing import Any
 
 from boostcore import _core
-from boostcore._data.binning import bin_for_training, bin_like
+from boostcore._data.binning import bin_again, bin_for_training
 from boostcore._data.roles import read_roles, role_names
 from boostcore._data.schema import choose_schema, listed_names
 from boostcore._data.sources import open_source
-from boostcore._progress import Verbosity
+from boostcore._progress import Verbosity, progress_bar
 from boostcore._rules import MAX_BIN, N_JOBS, VERBOSE
 from boostcore.errors import ParameterError
 
@@ -52,9 +52,10 @@ class Dataset:
             taken = role_names(source, given).values()
             schema = choose_schema(source, taken, features, ignore, categorical)
             self._roles = read_roles(source, data, given)
-            self._binning, self._matrix = bin_for_training(
-                source, schema, self._roles, categorical, max_bin, pool, verbose
-            )
+            with progress_bar(verbose, "Reading", len(schema.features), " columns") as progress:
+                self._binning, self._matrix = bin_for_training(
+                    source, schema, self._roles, categorical, max_bin, pool, progress
+                )
             return
         if not isinstance(reference, Dataset):
             raise ParameterError(f"reference= takes a Dataset, not a {type(reference).__name__}.")
@@ -74,7 +75,17 @@ class Dataset:
         self._binning = reference._binning
         source = open_source(data, self._binning.schema.text_names)
         self._roles = read_roles(source, data, given)
-        self._matrix = bin_like(source, self._binning, self._roles, pool, verbose)
+        schema, bins = self._binning.schema, self._binning.bins
+        with progress_bar(verbose, "Reading", len(bins), " columns") as progress:
+            self._matrix = bin_again(
+                source,
+                schema.features,
+                schema.locate(source),
+                bins,
+                self._roles.kept,
+                pool,
+                progress,
+            )
 
     @property
     def feature_names(self) -> list[str]:

@@ -24,6 +24,10 @@ class Target:
     def is_labels(self) -> bool:
         return self.labels is not None or self.values.dtype == bool
 
+    @property
+    def is_text(self) -> bool:
+        return self.labels is not None and self.labels.dtype == object
+
     def has_fractions(self) -> bool:
         if self.values.dtype.kind != "f":
             return False
@@ -40,7 +44,8 @@ class Target:
         classes = self.distinct()
         if len(classes) == 1:
             raise DataError(
-                f"{self.subject} has only one class, {some(classes.tolist())}; at least two are needed."
+                f"{self.subject} has only one class, {some(classes.tolist())}; "
+                "at least two are needed."
             )
         if len(classes) > MAX_CLASSES:
             raise DataError(
@@ -65,9 +70,10 @@ class Target:
         return numbers[np.searchsorted(found, self.values)]
 
     def _numbers(self) -> Floats:
-        if self.labels is not None and self.labels.dtype == object:
+        if self.is_text:
             raise DataError(
-                f"{self.subject} holds text such as {self.labels[0]!r}, but this objective needs numbers."
+                f"{self.subject} holds text such as {self.distinct()[0]!r}, "
+                "but this objective needs numbers."
             )
         plain = self.values if self.labels is None else self.labels[self.values]
         numbers = np.ascontiguousarray(plain, np.float64)
@@ -84,9 +90,9 @@ class Target:
         return self._numbers() if classes is None else self._class_numbers(classes)
 
     def is_copied_by(self, column: Column) -> bool:
-        """Whether a column from `bins.prepare` holds this target's value in every row."""
+        """Whether a column from `as_numbers` or `as_codes` equals this target in every row."""
         is_text = not isinstance(column, np.ndarray) and kind_of(column.type) == "text"
-        if is_text != (self.labels is not None and self.labels.dtype == object):
+        if is_text != self.is_text:
             return False
         # Almost every column already differs in its first rows.
         for rows in (slice(32), slice(4096), slice(None)):

@@ -6,11 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
-from boostcore._data import bins as binning
-from boostcore._data.binning import conformed
+from boostcore._data.binning import bin_again
+from boostcore._data.bins import make_binner
+from boostcore._data.blocks import DenseBlock, conform
 from boostcore._data.schema import Schema
 from boostcore._data.sources import Source
+from boostcore._data.sources.sparse import SparseSource
 from boostcore._model.trees import Trees, copy_nodes
+from boostcore._progress import Progress
 from boostcore._types import Array, Floats
 
 
@@ -35,7 +38,7 @@ class Predictor:
             edges = np.unique(thresholds[thresholds < np.inf])
             nodes["last_left"][positions] = np.searchsorted(edges, thresholds) + 1
             self._bins.append(edges)
-        self._binner = binning.make_binner(self._bins)
+        self._binner = make_binner(self._bins)
         self._router = _core.Router(nodes, trees.sizes, trees.levels + 1, self._binner)
 
     def _matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
@@ -48,12 +51,18 @@ class Predictor:
         ]
         features = [self._schema.features[index] for index in self._used + suspect]
         wanted = [names[index] for index in self._used + suspect]
-        categorical = [binning.is_levels(bins) for bins in self._bins]
+        count = len(used)
+        if isinstance(source, SparseSource) and not suspect:
+            yield bin_again(source, features, wanted, self._bins, None, pool, Progress())
+            return
         for rows, columns in source.batches(wanted):
-            columns = conformed(source, features, wanted, columns)[: len(used)]
-            prepared = binning.prepare(columns, categorical, pool)
-            matrix = _core.Matrix(rows, len(used))
-            matrix.append(self._binner, binning.views(prepared, self._bins), pool)
+            columns = [
+                conform(source, *part) for part in zip(features, wanted, columns, strict=True)
+            ]
+            matrix = _core.Matrix(rows, count)
+            DenseBlock(features[:count], columns[:count], pool).append_to(
+                matrix, self._bins, self._binner
+            )
             yield matrix
 
     def scores(self, source: Source, rounds: int, pool: _core.Pool) -> Floats:

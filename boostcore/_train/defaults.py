@@ -23,7 +23,8 @@ def choose_objective(target: Target) -> str:
     if set(distinct.tolist()) <= {0, 1} or set(distinct.tolist()) <= {-1, 1}:
         return "binary"
     raise ParameterError(
-        f"{target.subject} holds {len(distinct)} distinct whole numbers ({some(distinct.tolist())}), "
+        f"{target.subject} holds {len(distinct)} distinct whole numbers "
+        f"({some(distinct.tolist())}), "
         f"which could be classes or quantities. Pass objective="
         f"{'binary' if len(distinct) == 2 else 'multiclass'!r} or objective='squared_error'."
     )

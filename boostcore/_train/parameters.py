@@ -179,7 +179,7 @@ class BoosterParameters(Parameters):
     n_jobs: Annotated[
         int | None,
         rules.N_JOBS,
-        "`None` and -1 mean the cores that this process may really use. It never changes the model.",
+        "`None` and -1 mean the cores this process may really use. It never changes the model.",
     ] = None
     verbose: Annotated[
         Verbosity,

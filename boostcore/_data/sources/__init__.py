@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from boostcore._data.sources.base import Source, is_instance
 from boostcore._data.sources.memory import from_array, from_mapping, from_pandas, from_table
+from boostcore._data.sources.sparse import SparseSource
 from boostcore._data.sources.streams import DatasetSource, StreamSource
 from boostcore._wording import first_line
 from boostcore.errors import DataError
@@ -31,6 +32,8 @@ def open_source(data: Any, text: Collection[str] = ()) -> Source:
         return from_pandas(data)
     if is_instance(data, "pyarrow.dataset", "Dataset"):
         return DatasetSource(data)
+    if any(is_instance(data, "scipy.sparse", name) for name in ("sparray", "spmatrix")):
+        return SparseSource(data)
     if not hasattr(data, "__arrow_c_stream__"):
         return from_array(data)
     try:

@@ -1,0 +1,190 @@
+"""A run of feature columns on their way into a matrix, held densely or in compressed form."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from boostcore import _core
+from boostcore._data import levels
+from boostcore._data.bins import Bins, is_levels, make_binner, map_columns, sample_rows
+from boostcore._data.columns import (
+    Column,
+    as_codes,
+    as_numbers,
+    is_all_missing,
+    is_ready,
+    keep_rows,
+    view,
+)
+from boostcore._data.schema import Feature
+from boostcore._data.sources import Source
+from boostcore._data.sources.sparse import SparseSource
+from boostcore._data.target import Target
+from boostcore._types import Array, Mask
+
+MOST_COLUMNS_AT_ONCE = 32
+MOST_CELLS_AT_ONCE = 1 << 24
+
+
+class Block(Protocol):
+    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
+        """`declared` names the columns that the user made categories on purpose."""
+
+    def append_to(self, matrix: _core.Matrix, bins: Sequence[Bins]) -> None: ...
+    def is_all_missing(self, index: int) -> bool: ...
+    def copies_of(self, target: Target) -> Iterator[int]: ...
+
+
+def conform(source: Source, feature: Feature, name: str, column: Column) -> Column:
+    """The column, checked against the kind that the feature had in training."""
+    if feature.kind == "empty":
+        return pa.nulls(len(column), pa.float64())
+    return column if feature.accepts(source.types[name]) else feature.conform(column, source, name)
+
+
+class DenseBlock:
+    def __init__(
+        self, features: Sequence[Feature], columns: Sequence[Column], pool: _core.Pool
+    ) -> None:
+        self._features, self._pool = features, pool
+        self._columns = map_columns(
+            lambda feature, column: (as_codes if feature.categorical else as_numbers)(column),
+            features,
+            columns,
+            cells=sum(len(column) for column in columns if not is_ready(column)),
+            pool=pool,
+        )
+
+    def _find_edges(self, max_bin: int) -> list[Bins]:
+        row_count = len(self._columns[0])
+        rows = sample_rows(row_count)
+
+        def edges_of(sample: Array) -> Bins:
+            sample.sort()
+            return _core.find_edges(sample, 0, len(rows) == row_count, max_bin)
+
+        pairs = zip(self._features, self._columns, strict=True)
+        numbers = [view(column) for feature, column in pairs if not feature.categorical]
+        samples = _core.gather_rows(numbers, row_count, rows, self._pool)
+        return map_columns(edges_of, samples, cells=samples.size, pool=self._pool)
+
+    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
+        edges, bins = iter(self._find_edges(max_bin)), []
+        for feature, column in zip(self._features, self._columns, strict=True):
+            if not feature.categorical:
+                bins.append(next(edges))
+                continue
+            found, rows = levels.count_levels(column)
+            if feature.kind == "text" and feature.name not in declared:
+                remedy = f"pass categorical=[{feature.name!r}] if they are labels"
+                levels.refuse_numbers_as_text(found, f"Column {feature.name!r}", remedy)
+            bins.append(levels.frequent_levels(found, rows))
+        return bins
+
+    def append_to(
+        self, matrix: _core.Matrix, bins: Sequence[Bins], binner: _core.Binner | None = None
+    ) -> None:
+        views = [
+            view(column.indices, levels.code_bins(column.dictionary, own).astype(np.uint16))
+            if is_levels(own)
+            else view(column)
+            for column, own in zip(self._columns, bins, strict=True)
+        ]
+        matrix.append(binner or make_binner(bins), views, self._pool)
+
+    def is_all_missing(self, index: int) -> bool:
+        return is_all_missing(self._columns[index])
+
+    def copies_of(self, target: Target) -> Iterator[int]:
+        return (index for index, column in enumerate(self._columns) if target.is_copied_by(column))
+
+
+class CompressedBlock:
+    """Numeric columns of a CSC matrix. They get the same bins as they would if dense."""
+
+    def __init__(self, matrix: Any, pool: _core.Pool) -> None:
+        self._matrix, self._pool = matrix, pool
+        self._values = as_numbers(matrix.data)
+
+    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
+        row_count = self._matrix.shape[0]
+        rows = sample_rows(row_count)
+        is_whole = len(rows) == row_count
+        sample = self._matrix if is_whole else self._matrix[rows]
+        values = sample.data.astype(np.float64)
+        all_zero = _core.find_edges(values[:0], len(rows), is_whole, max_bin)
+        bins = []
+        for start, stop in pairwise(sample.indptr.tolist()):
+            if start == stop:
+                bins.append(all_zero)
+                continue
+            own = values[start:stop]
+            own.sort()
+            bins.append(_core.find_edges(own, len(rows) - len(own), is_whole, max_bin))
+        return bins
+
+    def append_to(self, matrix: _core.Matrix, bins: Sequence[Bins]) -> None:
+        rows = self._matrix.indices.astype(np.int32, copy=False)
+        starts = self._matrix.indptr.astype(np.int64, copy=False)
+        matrix.append_compressed(make_binner(bins), view(self._values), rows, starts, self._pool)
+
+    def is_all_missing(self, index: int) -> bool:
+        own = self._values[self._matrix.indptr[index] : self._matrix.indptr[index + 1]]
+        return len(own) == self._matrix.shape[0] and is_all_missing(own)
+
+    def copies_of(self, target: Target) -> Iterator[int]:
+        if target.is_text:
+            return
+        values = target.values if target.labels is None else target.labels[target.values]
+        rows = np.flatnonzero(values)
+        # A copy needs an entry for each non-zero target.
+        suspects = np.diff(self._matrix.indptr) >= max(len(rows), 1)
+        for index in np.flatnonzero(suspects).tolist():
+            start, stop = self._matrix.indptr[index : index + 2]
+            own = self._values[start:stop]
+            if np.array_equal(own[own != 0], values[rows]) and np.array_equal(
+                self._matrix.indices[start:stop][own != 0], rows
+            ):
+                yield index
+
+
+def read_blocks(
+    source: Source,
+    features: Sequence[Feature],
+    names: Sequence[str],
+    kept: Mask | None,
+    pool: _core.Pool,
+) -> Iterator[tuple[slice, Block]]:
+    """Each block with the features it holds. Drop it before the next, to save memory."""
+    # Two columns at least, so that reading has work for two threads.
+    size = max(2, min(MOST_COLUMNS_AT_ONCE, MOST_CELLS_AT_ONCE // max(source.row_count, 1)))
+
+    def dense(group: slice) -> DenseBlock:
+        parts = zip(features[group], names[group], source.read(names[group]), strict=True)
+        return DenseBlock(
+            features[group], [keep_rows(conform(source, *part), kept) for part in parts], pool
+        )
+
+    def stays_compressed(feature: Feature) -> bool:
+        return (
+            isinstance(source, SparseSource)
+            and feature.kind == "number"
+            and not feature.categorical
+        )
+
+    stop = 0
+    for is_compressed, run in groupby(features, stays_compressed):
+        start, stop = stop, stop + len(list(run))
+        if is_compressed and isinstance(source, SparseSource):
+            matrix = source.read_compressed(names[start:stop])
+            yield (
+                slice(start, stop),
+                CompressedBlock(matrix if kept is None else matrix[kept], pool),
+            )
+            continue
+        for first in range(start, stop, size):
+            group = slice(first, min(first + size, stop))
+            yield group, dense(group)

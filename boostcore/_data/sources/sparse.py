@@ -1,0 +1,58 @@
+"""SciPy sparse matrices. An absent entry is 0, and repeated entries add up, as in `toarray()`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from boostcore._data.columns import Column
+from boostcore._data.sources.base import Source, position_names
+from boostcore._data.sources.memory import type_of
+from boostcore._wording import first_line
+from boostcore.errors import DataError
+
+
+def _checked(matrix: Any) -> Any:
+    """SciPy's conversions trust the indices, and crash on bad ones. The caller's is not changed."""
+    from scipy import sparse
+
+    if matrix.format in ("csr", "csc"):
+        rebuilt = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
+        rebuilt.check_format(full_check=True)
+        return rebuilt
+    entries = matrix.tocoo()
+    return sparse.coo_array((entries.data, (entries.row, entries.col)), shape=matrix.shape)
+
+
+class SparseSource(Source):
+    named = False
+
+    def __init__(self, matrix: Any) -> None:
+        if matrix.ndim != 2:
+            raise DataError(f"A sparse table needs rows and columns, but has shape {matrix.shape}.")
+        try:
+            self._matrix = _checked(matrix).tocsc()
+        except ValueError as error:
+            raise DataError(f"The sparse matrix is malformed: {first_line(error)}") from error
+        if matrix.dtype.kind not in "fiub":
+            raise DataError(f"The sparse matrix holds {matrix.dtype}, but real numbers are needed.")
+        if not self._matrix.has_canonical_format:
+            self._matrix = self._matrix.copy()
+            self._matrix.sum_duplicates()
+        self.types = dict.fromkeys(position_names(matrix.shape[1]), type_of(self._matrix.data))
+
+    @property
+    def row_count(self) -> int:
+        return int(self._matrix.shape[0])
+
+    def read_compressed(self, names: Sequence[str]) -> Any:
+        """The columns in CSC form, with ascending rows."""
+        positions = np.array([int(name[1:]) for name in names], np.intp)
+        is_all = np.array_equal(positions, np.arange(self._matrix.shape[1]))
+        return self._matrix if is_all else self._matrix[:, positions]
+
+    def read(self, names: Sequence[str]) -> list[Column]:
+        return list(self.read_compressed(names).toarray().T)
+
+    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+        yield self.row_count, self.read(names)
