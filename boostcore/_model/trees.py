@@ -49,7 +49,8 @@ class Trees:
         return np.repeat(np.cumsum(self.sizes) - self.sizes, self.sizes)
 
     def splits_in_growth_order(self) -> Array:
-        return self.splits.take(np.argsort((self.roots() + self.nodes["left"])[self.splits]))
+        order: Array = np.argsort((self.roots() + self.nodes["left"])[self.splits])
+        return self.splits[order]
 
     def splits_by_feature(self) -> dict[int, Array]:
         order = self.splits[np.argsort(self.nodes["feature"][self.splits], kind="stable")]

@@ -9,7 +9,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.bins import is_levels
 from boostcore._data.dataset import Dataset
-from boostcore._loss.metrics import as_list, make_metrics
+from boostcore._loss.metrics import as_list, log_loss, make_metrics, mse
 from boostcore._model.model import Model
 from boostcore._progress import progress_bar
 from boostcore._train.defaults import MOST_AUTO_ROUNDS, resolve
@@ -61,7 +61,19 @@ class Boosting:
         derivatives = _core.Derivatives(
             task.loss.kernel, scores, task.targets, task.weights, self._gradient_unit
         )
-        sampler = make_sampler(params)
+        probed = _core.spread_rows(0, 8192, len(self._train))
+        if task.held_out is not None:
+            probed = probed[~task.held_out[probed]]
+
+        def current_loss() -> float:
+            f = mse if task.classes is None else log_loss
+            return f(
+                task.targets[probed],
+                task.loss.link(scores.take(probed, axis=1), pool),
+                None if task.weights is None else task.weights[probed],
+            )
+
+        sampler = make_sampler(params, len(self._train), current_loss)
         patience, most_rounds = params["early_stopping_rounds"], params["n_estimators"]
         total = None if patience and most_rounds == MOST_AUTO_ROUNDS else most_rounds
 
@@ -73,7 +85,7 @@ class Boosting:
                     derivatives.hessians,
                     scores,
                     params["learning_rate"],
-                    sampler.setting,
+                    sampler.setting(),
                     _core.derive_seed(self._seed, index),
                 )
                 sampler.observe(trees)

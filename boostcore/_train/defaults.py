@@ -4,6 +4,7 @@ from typing import Any
 
 from boostcore._data.target import Target
 from boostcore._loss.losses import CLASS_OBJECTIVES
+from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
 
@@ -46,9 +47,11 @@ def _resolve_stopping(params: dict[str, Any], row_count: int, has_valid: bool) -
         params["validation_fraction"] = 0.1 if row_count >= 1000 else 0.2
 
 
-def _resolve_sampling(params: dict[str, Any]) -> None:
-    if params["sampling"] == "auto":
-        params["sampling"] = "none" if params["subsample"] is None else "uniform"
+def _resolve_sampling(params: dict[str, Any], row_count: int) -> None:
+    if params["sampling"] == "auto" and params["subsample"] is not None:
+        params["sampling"] = "uniform"
+    elif params["sampling"] == "auto":
+        params["sampling"] = "mvs" if row_count >= FEWEST_ROWS_TO_SAMPLE else "none"
     if params["sampling"] == "goss":
         params["top_rate"] = params["top_rate"] or 0.2
         params["other_rate"] = params["other_rate"] or 0.1
@@ -82,5 +85,5 @@ def resolve(given: dict[str, Any], target: Target, max_bin: int, has_valid: bool
     }
     params = given | {name: value for name, value in chosen.items() if given[name] == "auto"}
     _resolve_stopping(params, row_count, has_valid)
-    _resolve_sampling(params)
+    _resolve_sampling(params, row_count)
     return params

@@ -144,12 +144,14 @@ class BoosterParameters(Parameters):
     sampling: Annotated[
         str,
         rules.one_of("auto", "none", "uniform", "goss", "mvs"),
-        "How the rows that shape each tree are drawn. Leaf values always come from all rows.",
+        "How the rows that shape each tree are drawn. Leaf values always come from all rows. "
+        "`auto` is `mvs` from 100,000 rows on, and else `none`.",
     ] = "auto"
     subsample: Annotated[
         float | None,
         rules.SHARE.or_(None),
-        "The share of rows for `uniform` and `mvs`. Set alone, it means `uniform`.",
+        "The share of rows for `uniform` and `mvs`. Set alone, it means `uniform`. "
+        "With `mvs`, `None` adapts the share as training goes, up to all rows.",
     ] = None
     top_rate: Annotated[
         float | None,
