@@ -9,6 +9,9 @@ from typing import Any
 from boostcore._core import _native
 from boostcore.errors import ParameterError
 
+# The files that hold a group's quota and period, in versions 2 and 1 of control groups.
+QUOTA_FILES = [["{}/cpu.max"], ["cpu/{}/cpu.cfs_quota_us", "cpu/{}/cpu.cfs_period_us"]]
+
 
 def choose_instruction_set() -> None:
     supported = list(_native.kernel_tables())
@@ -32,12 +35,18 @@ def _words(path: Path) -> list[str]:
 def cpu_quota(root: Path = Path("/")) -> float:
     """The tightest limit, in cores, of this process's control group and those above it."""
     mount = root / "sys/fs/cgroup"
-    limits = [_words(mount / "cpu/cpu.cfs_quota_us") + _words(mount / "cpu/cpu.cfs_period_us")]
+    groups = {Path()}
     for line in _words(root / "proc/self/cgroup"):
-        group = Path(line.partition("0::/")[2])
-        limits += [_words(mount / folder / "cpu.max") for folder in (group, *group.parents)]
-    shares = (int(limit[0]) / int(limit[1]) for limit in limits if limit and limit[0].isdigit())
-    return min(shares, default=math.inf)
+        controllers, _, group = line.partition(":")[2].partition(":/")
+        if not controllers or "cpu" in controllers.split(","):
+            groups |= {Path(group), *Path(group).parents}
+    limits = [math.inf]
+    for folder in groups:
+        for names in QUOTA_FILES:
+            match [word for name in names for word in _words(mount / name.format(folder))]:
+                case [quota, period] if quota.isdigit():
+                    limits.append(int(quota) / int(period))
+    return min(limits)
 
 
 def thread_count(n_jobs: int | None = None) -> int:
