@@ -50,7 +50,13 @@ def whole(low: int, high: int = 2**31 - 1) -> Rule:
 
 
 def _real(form: str, test: Callable[[float], bool]) -> Rule:
-    return Rule(form, lambda value: _is_number(value, numbers.Real) and test(value), float)
+    def passes(value: Any) -> bool:
+        try:
+            return _is_number(value, numbers.Real) and test(float(value))
+        except OverflowError:
+            return False
+
+    return Rule(form, passes, float)
 
 
 def one_of(*words: str) -> Rule:
