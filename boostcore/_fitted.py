@@ -2,6 +2,7 @@
 
 import copy
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,7 +123,11 @@ class Fitted:
         return {names[index]: float(shares[index]) for index in np.argsort(-shares, kind="stable")}
 
     def trees(self) -> pa.Table:
-        """Every node of every tree. A row goes left if it is at most `threshold` or in `levels`."""
+        """Every node of every tree. A row goes left if it is at most `threshold` or in `levels`.
+
+        `missing_left` decides for missing values, and for levels that training did not see or
+        found too rare to give a bin.
+        """
         return node_table(self._fitted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -139,13 +144,14 @@ class Fitted:
         return file_format.to_bytes("Booster", self._fitted)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_model": self._model and self._to_bytes()}
+        # The file format leaves functions out, so the parameters travel beside it.
+        return vars(self) | {"_model": self._model and (self._to_bytes(), self._model.params)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        content = state["_model"]
-        vars(self).update(
-            state, _model=content and file_format.from_bytes(content, "The pickle")[1]
-        )
+        vars(self).update(state)
+        if state["_model"]:
+            content, params = state["_model"]
+            self._model = replace(file_format.from_bytes(content, "The pickle")[1], params=params)
 
     @property
     def feature_names_(self) -> list[str]:

@@ -25,6 +25,7 @@ def load(path: str | os.PathLike[str]) -> Booster:
         booster = Booster(**model.params)
     except ParameterError as error:
         raise ModelFileError(f"{subject} is malformed: {error}") from error
+    model.params.update(booster._checked())  # a parameter that the file lacks has its default
     booster.n_jobs = None  # the training machine's thread count says nothing about this one
     booster._model = model
     return booster

@@ -94,7 +94,8 @@ def _check(model: Model) -> None:
     _expect(model.starting_scores.shape == (model.loss.outputs,), "wrong starting scores")
     _expect(len(trees.sizes) % model.loss.outputs == 0, "an incomplete round")
     _expect(np.isfinite(model.starting_scores).all(), "a score is not finite")
-    _expect(np.isfinite(trees.nodes["value"]).all(), "a leaf value is not finite")
+    for field in ("value", "gain", "hessian"):
+        _expect(np.isfinite(trees.nodes[field]).all(), f"a node's {field} is not finite")
     _expect(not np.isnan(trees.nodes["threshold"]).any(), "a threshold is not a number")
     for index, levels in model.levels.items():
         feature = model.schema.features[index]
