@@ -1,7 +1,8 @@
 """Turns the arguments of `fit` into Datasets and callbacks."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from boostcore._data.dataset import Dataset
@@ -19,6 +20,14 @@ def training_data(data: Any, columns: dict[str, Any], params: dict[str, Any]) ->
     return data
 
 
+@contextlib.contextmanager
+def errors_in_valid() -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"In valid=: {error}") from error
+
+
 def validation_data(valid: Any, train: Dataset, params: dict[str, Any]) -> Dataset | None:
     if isinstance(valid, Dataset) and valid._binning is not train._binning:
         raise DataError(
@@ -34,12 +43,10 @@ def validation_data(valid: Any, train: Dataset, params: dict[str, Any]) -> Datas
         data, target = valid, None  # two files, not a pair
     if target is None and "target" not in train._roles.names:
         raise ParameterError("The target was an array, so valid= must be a (data, target) pair.")
-    try:
+    with errors_in_valid():
         return Dataset(
             data, target, reference=train, n_jobs=params["n_jobs"], verbose=params["verbose"]
         )
-    except DataError as error:
-        raise DataError(f"In valid=: {error}") from error
 
 
 def listed_callbacks(callbacks: Any) -> list[Any]:

@@ -5,6 +5,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.dataset import Dataset
 from boostcore._loss.metrics import Metric, score
+from boostcore._train.inputs import errors_in_valid
 from boostcore._train.task import Task
 from boostcore._types import Floats
 
@@ -24,7 +25,8 @@ class Validation:
         self.history: dict[str, list[float]] = {metric.name: [] for metric in metrics}
         self.best_rounds = 0
         if valid is not None:
-            self._targets = valid._roles.target.encoded(task.classes)
+            with errors_in_valid():
+                self._targets = valid._roles.target.encoded(task.classes)
             self._weights = valid._roles.weights
             self._scores = np.repeat(starting_scores[:, None], len(valid), axis=1)
             return
