@@ -17,10 +17,13 @@ from boostcore._train.learner import GrownTree, collect_trees, make_learner
 from boostcore._train.sampling import make_sampler
 from boostcore._train.task import make_task
 from boostcore._train.validation import Validation
+from boostcore.errors import ParameterError
 
 Callback = Callable[[int, dict[str, float]], object]
 
 HOLDOUT_STREAM, ROUND_STREAM = 0, 1
+# In gradient units. Beyond it, gradients may have left the range of float32.
+LARGEST_STEP = 1e30
 
 
 class Boosting:
@@ -28,7 +31,7 @@ class Boosting:
 
     def __init__(self, given: dict[str, Any], train: Dataset, valid: Dataset | None) -> None:
         self._train = train
-        params = resolve(given, train._roles.target, train._binning.max_bin, valid is not None)
+        params = resolve(given, train._roles, train._binning.max_bin, valid is not None)
         seed = params["random_state"]
         task = make_task(train._roles, params, _core.derive_seed(seed, HOLDOUT_STREAM))
         params["metric"] = params["metric"] or task.loss.default_metric
@@ -106,6 +109,10 @@ class Boosting:
         trees = collect_trees(
             [tree for grown in self._rounds[:rounds] for tree in grown], binning.bins
         )
+        if not (np.abs(trees.nodes["value"]) < LARGEST_STEP * self._gradient_unit).all():
+            raise ParameterError(
+                "Training diverged. Lower learning_rate, or limit the steps with max_delta_step."
+            )
         if not len(trees.splits):
             warnings.warn(f"The model is a constant: {self._why_no_split()}.", stacklevel=4)
         used = np.unique(trees.nodes["feature"][trees.splits]).tolist()

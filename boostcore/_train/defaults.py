@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from boostcore._data.roles import Roles
 from boostcore._data.target import Target
 from boostcore._loss.losses import CLASS_OBJECTIVES
 from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
@@ -59,7 +60,8 @@ def _resolve_sampling(params: dict[str, Any], row_count: int) -> None:
             raise ParameterError("top_rate and other_rate must add up to 1 at most.")
 
 
-def resolve(given: dict[str, Any], target: Target, max_bin: int, has_valid: bool) -> dict[str, Any]:
+def resolve(given: dict[str, Any], roles: Roles, max_bin: int, has_valid: bool) -> dict[str, Any]:
+    target = roles.target
     row_count = len(target.values)
     objective = choose_objective(target) if given["objective"] == "auto" else given["objective"]
     has_classes = objective in CLASS_OBJECTIVES
@@ -79,6 +81,8 @@ def resolve(given: dict[str, Any], target: Target, max_bin: int, has_valid: bool
         "learning_rate": 0.05 if given["n_estimators"] == "auto" and row_count < 100_000 else 0.1,
         "num_leaves": None if whole_levels else 31,
         "min_child_samples": max(1, min(20, row_count // 10)),
+        # Weights have a mean of 1, so a few huge ones leave all other rows far below it.
+        "min_child_weight": 1e-3 * (1 if roles.weights is None else float(roles.weights.min())),
         "max_delta_step": 10.0 if has_classes else None,
         "max_bin": max_bin,
         "target_statistics": "none",

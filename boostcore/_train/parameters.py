@@ -98,8 +98,10 @@ class BoosterParameters(Parameters):
         "The fewest rows in a leaf. `auto` is 20, or a tenth of the rows if that is less.",
     ] = "auto"
     min_child_weight: Annotated[
-        float, rules.NOT_NEGATIVE, "The smallest sum of hessians in a leaf."
-    ] = 1e-3
+        float | Auto,
+        rules.NOT_NEGATIVE.or_("auto"),
+        "The smallest sum of hessians in a leaf. `auto` is 0.001 times the lightest row's weight.",
+    ] = "auto"
     min_split_gain: Annotated[float, rules.NOT_NEGATIVE, "A split must gain more than this."] = 0.0
     reg_lambda: Annotated[float, rules.NOT_NEGATIVE, "The L2 penalty on leaf values."] = 1.0
     reg_alpha: Annotated[float, rules.NOT_NEGATIVE, "The L1 penalty on leaf values."] = 0.0
