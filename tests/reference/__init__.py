@@ -1,0 +1,1 @@
+"""The methods in plain float64 NumPy. Nothing here imports boostcore."""
