@@ -32,7 +32,8 @@ BC_INLINE u8v select_bytes(u8v mask, u8v yes, u8v no) { return (mask & yes) | (~
 
 BC_INLINE u8v narrow_masks(u16v first, u16v second) {
   __m512i packed = _mm512_packs_epi16((__m512i)first, (__m512i)second);
-  return (u8v)_mm512_permutexvar_epi64((__m512i)(i64v){0, 2, 4, 6, 1, 3, 5, 7}, packed);
+  const i64v order = {0, 2, 4, 6, 1, 3, 5, 7};
+  return (u8v)_mm512_permutexvar_epi64((__m512i)order, packed);
 }
 
 BC_INLINE uint64_t mask_bits(u8v mask) { return _mm512_movepi8_mask((__m512i)mask); }
