@@ -10,7 +10,8 @@ from setuptools.command.build_ext import build_ext
 
 COMPILE_FLAGS = [
     "-std=c11",
-    "-O3",
+    # These flags override CFLAGS, so a request for a quick, debuggable build is passed on.
+    "-O0" if "-O0" in os.environ.get("CFLAGS", "").split() else "-O3",
     "-pthread",
     "-fvisibility=hidden",
     # Fused multiply-adds would make results depend on the processor.
