@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
-from boostcore._data import levels
+from boostcore._data import levels, misread
 from boostcore._data.bins import Bins, is_levels, make_binner, map_columns, sample_rows
 from boostcore._data.columns import (
     Column,
@@ -17,6 +17,8 @@ from boostcore._data.columns import (
     is_all_missing,
     is_ready,
     keep_rows,
+    kind_of,
+    tidy_text,
     view,
 )
 from boostcore._data.schema import Feature
@@ -47,9 +49,13 @@ def conform(source: Source, feature: Feature, name: str, column: Column) -> Colu
 
 class DenseBlock:
     def __init__(
-        self, features: Sequence[Feature], columns: Sequence[Column], pool: _core.Pool
+        self,
+        source: Source,
+        features: Sequence[Feature],
+        columns: Sequence[Column],
+        pool: _core.Pool,
     ) -> None:
-        self._features, self._pool = features, pool
+        self._features, self._pool, self._is_csv = features, pool, source.is_csv
         self._columns = map_columns(
             lambda feature, column: (as_codes if feature.categorical else as_numbers)(column),
             features,
@@ -79,16 +85,24 @@ class DenseBlock:
                 continue
             found, rows = levels.count_levels(column)
             if feature.kind == "text" and feature.name not in declared:
+                subject = f"Column {feature.name!r}"
                 remedy = f"pass categorical=[{feature.name!r}] if they are labels"
-                levels.refuse_numbers_as_text(found, f"Column {feature.name!r}", remedy)
+                if self._is_csv:
+                    misread.refuse_unparsed(found, rows, subject, remedy)
+                misread.refuse_numbers_as_text(found, subject, remedy)
             bins.append(levels.frequent_levels(found, rows))
         return bins
+
+    def _code_bins(self, entries: pa.Array, own: pa.Array) -> Array:
+        if self._is_csv and kind_of(own.type) == "text":
+            own = tidy_text(own)  # the model may have learned its levels from another format
+        return levels.code_bins(entries, own).astype(np.uint16)
 
     def append_to(
         self, matrix: _core.Matrix, bins: Sequence[Bins], binner: _core.Binner | None = None
     ) -> None:
         views = [
-            view(column.indices, levels.code_bins(column.dictionary, own).astype(np.uint16))
+            view(column.indices, self._code_bins(column.dictionary, own))
             if is_levels(own)
             else view(column)
             for column, own in zip(self._columns, bins, strict=True)
@@ -164,9 +178,8 @@ def read_blocks(
 
     def dense(group: slice) -> DenseBlock:
         parts = zip(features[group], names[group], source.read(names[group]), strict=True)
-        return DenseBlock(
-            features[group], [keep_rows(conform(source, *part), kept) for part in parts], pool
-        )
+        columns = [keep_rows(conform(source, *part), kept) for part in parts]
+        return DenseBlock(source, features[group], columns, pool)
 
     def stays_compressed(feature: Feature) -> bool:
         return (
@@ -188,3 +201,6 @@ def read_blocks(
         for first in range(start, stop, size):
             group = slice(first, min(first + size, stop))
             yield group, dense(group)
+    if not source.is_in_memory:
+        # Arrow's allocator would otherwise hold the last columns' room throughout training.
+        pa.default_memory_pool().release_unused()

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from boostcore import _core
 from boostcore._data import times
+from boostcore._data.buffers import stored_numbers, to_arrow, to_numpy
 from boostcore._types import Array, Mask
 
 # A 1-D NumPy array of numbers, a pyarrow Array or a pyarrow ChunkedArray.
@@ -49,12 +50,17 @@ def is_all_missing(column: Column) -> bool:
     return bool(column.null_count == len(column))
 
 
+def tidy_text(text: pa.Array) -> pa.Array:
+    """As the CSV reader leaves it: no spaces around it, and accents composed."""
+    return pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFC")
+
+
 def keep_rows(column: Column, kept: Mask | None) -> Column:
     if kept is None:
         return column
     if isinstance(column, np.ndarray):
         return column[kept]
-    return _filterable(column).filter(pa.array(kept))
+    return _filterable(column).filter(to_arrow(kept))
 
 
 def _filterable(column: Column) -> Column:
@@ -65,7 +71,9 @@ def _filterable(column: Column) -> Column:
 def _contiguous(column: Column) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
 
 
 def is_ready(column: Column) -> bool:
@@ -98,19 +106,22 @@ def as_numbers(column: Column) -> Column:
 def as_numpy(column: Column) -> Array:
     """The numbers, with NaN for nulls."""
     numbers = as_numbers(column)
-    if isinstance(numbers, np.ndarray):
-        return numbers
-    return np.asarray(numbers.to_numpy(zero_copy_only=False))
+    return numbers if isinstance(numbers, np.ndarray) else to_numpy(numbers)
+
+
+def as_objects(text: pa.Array) -> Array:
+    """Python strings, with None for nulls."""
+    return np.array(text.cast(value_type(text.type)).to_pylist(), object)
 
 
 def _as_levels(values: pa.Array) -> pa.Array:
     if kind_of(values.type) == "text":
         return values.cast(pa.large_string())
     numbers = as_numbers(values)
-    if not isinstance(numbers, np.ndarray) and pa.types.is_integer(numbers.type):
+    if pa.types.is_integer(numbers.type):
         return numbers.cast(pa.int64(), safe=False)
-    # Adding zero turns -0.0 into 0.0, and from_pandas turns NaN into null.
-    return pa.array(as_numpy(numbers).astype(np.float64) + 0.0, from_pandas=True)
+    reals = to_numpy(numbers).astype(np.float64) + 0.0  # adding zero turns -0.0 into 0.0
+    return to_arrow(reals, ~np.isnan(reals))
 
 
 def as_codes(column: Column) -> pa.DictionaryArray:
@@ -119,27 +130,30 @@ def as_codes(column: Column) -> pa.DictionaryArray:
     Its dictionary may hold nulls, repeats and values that no row has.
     """
     if isinstance(column, np.ndarray):
-        column = pa.array(as_numbers(column))
+        column = to_arrow(as_numbers(column))
     if not pa.types.is_dictionary(column.type):
-        encodable = column if kind_of(column.type) == "text" else as_numbers(column)
         column = pc.dictionary_encode(
-            pa.array(encodable) if isinstance(encodable, np.ndarray) else encodable
+            column if kind_of(column.type) == "text" else as_numbers(column)
         )
-    chunks = (column.chunks if isinstance(column, pa.ChunkedArray) else [column]) or [
-        pa.array([], column.type)
-    ]
+    if getattr(column, "num_chunks", 1) > 1:
+        indices, entries = _join_dictionaries(column.chunks)
+    else:
+        column = _contiguous(column)
+        indices, entries = column.indices, _as_levels(column.dictionary)
+    return pa.DictionaryArray.from_arrays(indices, entries, safe=False)
+
+
+def _join_dictionaries(chunks: list[pa.DictionaryArray]) -> tuple[pa.Array, pa.Array]:
     dictionaries: list[pa.Array] = []
     indices, offset = [], 0
     for chunk in chunks:
         if not dictionaries or not _is_same_dictionary(chunk.dictionary, dictionaries[-1]):
             offset += len(dictionaries[-1]) if dictionaries else 0
             dictionaries.append(chunk.dictionary)
-        numbers = chunk.indices if len(chunks) == 1 else chunk.indices.cast(pa.int32())
-        indices.append(pc.add(numbers, pa.scalar(offset, pa.int32())) if offset else numbers)
-    levels = pa.chunked_array([_as_levels(dictionary) for dictionary in dictionaries])
-    return pa.DictionaryArray.from_arrays(
-        _contiguous(pa.chunked_array(indices)), _contiguous(levels), safe=False
-    )
+        numbers = chunk.indices.cast(pa.int32())
+        shift = to_arrow(np.array([offset], np.int32))[0]
+        indices.append(pc.add(numbers, shift) if offset else numbers)
+    return pa.concat_arrays(indices), pa.concat_arrays(list(map(_as_levels, dictionaries)))
 
 
 def _is_same_dictionary(first: pa.Array, second: pa.Array) -> bool:
@@ -153,10 +167,5 @@ def view(numbers: Column, code_bins: Array | None = None) -> _core.Values:
     """Hands the core an array from `as_numbers`, or a dictionary's indices, without a copy."""
     if isinstance(numbers, np.ndarray):
         return _core.Values(numbers, None, 0, code_bins)
-    if not len(numbers):
-        return _core.Values(np.empty(0))
-    validity, data = numbers.buffers()
-    dtype = np.dtype(numbers.type.to_pandas_dtype())
-    values = np.frombuffer(data, dtype, len(numbers), numbers.offset * dtype.itemsize)
-    bitmap = np.frombuffer(validity, np.uint8) if numbers.null_count else None
-    return _core.Values(values, bitmap, numbers.offset, code_bins)
+    bitmap = np.frombuffer(numbers.buffers()[0], np.uint8) if numbers.null_count else None
+    return _core.Values(stored_numbers(numbers), bitmap, numbers.offset, code_bins)

@@ -5,25 +5,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boostcore import _core
+from boostcore._data.buffers import present_rows, stored_numbers, to_arrow, to_numpy
 from boostcore._types import Array
-from boostcore.errors import DataError
 
 BYTE_LEVELS = 255
 # The learner never lists a rarer level in a split, so a long tail of them only costs time.
 FEWEST_ROWS = 10
 
-_NUMBER = r"^\s*[-+]?[$€£]?\s?(\d[\d.,' \x{a0}\x{202f}]*|[.,]\d+)([eE][-+]?\d+)?\s?[%$€£]?\s*$"
+_NUMBER_DISTINCT_VALUES = pc.RankOptions(tiebreaker="dense")
 
 
 def count_levels(codes: pa.DictionaryArray) -> tuple[pa.Array, Array]:
     """The values that occur, sorted, and the rows of each."""
-    indices = codes.indices.drop_null() if codes.indices.null_count else codes.indices
-    code_rows = np.bincount(indices.to_numpy().astype(np.intp), minlength=len(codes.dictionary))
-    occurring = code_rows > 0
-    entries = codes.dictionary.filter(pa.array(occurring))
-    levels = pc.unique(entries).drop_null().sort()
-    rows = np.bincount(code_bins(entries, levels), code_rows[occurring], len(levels) + 1)
-    return levels, rows[1:]
+    entries, indices = codes.dictionary, codes.indices
+    numbers = stored_numbers(indices)
+    if indices.null_count:
+        numbers = numbers[present_rows(indices)]
+    entry_rows = np.bincount(numbers.astype(np.intp), minlength=len(entries))
+    if entries.null_count:
+        entry_rows *= present_rows(entries)
+    ranks = pc.call_function("rank", [entries], _NUMBER_DISTINCT_VALUES)
+    places = stored_numbers(ranks).astype(np.intp)
+    rows = np.bincount(places, entry_rows)
+    entry_at = np.empty(len(rows), np.int64)
+    entry_at[places] = np.arange(len(entries))
+    occurring = rows > 0
+    return entries.take(to_arrow(entry_at[occurring])), rows[occurring]
 
 
 def frequent_levels(levels: pa.Array, rows: Array) -> pa.Array:
@@ -32,31 +39,12 @@ def frequent_levels(levels: pa.Array, rows: Array) -> pa.Array:
         return levels
     frequent = np.flatnonzero(rows >= FEWEST_ROWS)
     most_frequent = frequent[np.argsort(-rows[frequent], kind="stable")[: _core.MAX_BINS - 1]]
-    return levels.take(np.sort(most_frequent))
+    return levels.take(to_arrow(np.sort(most_frequent)))
 
 
 def code_bins(dictionary: pa.Array, levels: pa.Array) -> Array:
     """Each entry's position among the levels plus one, or 0."""
     if dictionary.type != levels.type:
         dictionary, levels = (part.cast(pa.float64(), safe=False) for part in (dictionary, levels))
-    return np.asarray(pc.index_in(dictionary, levels).fill_null(-1).to_numpy()) + 1
-
-
-def refuse_numbers_as_text(levels: pa.Array, subject: str, remedy: str) -> None:
-    """Text that is all digits passes, since that is how ids and postcodes are stored."""
-    if len(levels) < 10:
-        return
-    spread = levels.take(np.arange(0, len(levels), 1 + len(levels) // 1000))
-    if pc.mean(pc.match_substring_regex(spread, _NUMBER)).as_py() < 0.9:
-        return
-    words = levels.filter(pc.invert(pc.match_substring_regex(levels, _NUMBER)))
-    suspects = words if len(words) else levels.filter(pc.match_substring_regex(levels, r"[.,]"))
-    if len(suspects):
-        problem = (
-            "holds numbers, but also text such as"
-            if len(words)
-            else "holds numbers as text, such as"
-        )
-        raise DataError(
-            f"{subject} {problem} {suspects[0].as_py()!r}. Convert it to numbers, or {remedy}."
-        )
+    positions = pc.call_function("index_in", [dictionary], pc.SetLookupOptions(levels))
+    return to_numpy(positions, -1) + 1

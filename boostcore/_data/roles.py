@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
-from boostcore._data import levels, times
-from boostcore._data.columns import Column, as_codes, as_numpy, keep_rows, kind_of
+from boostcore._data import levels, misread, times
+from boostcore._data.buffers import to_arrow, to_numpy
+from boostcore._data.columns import Column, as_codes, as_numpy, as_objects, keep_rows, kind_of
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import is_instance
 from boostcore._data.sources.memory import CONVERSION_ERRORS, to_column, type_of
@@ -101,8 +102,8 @@ class _Role:
     def numbered_levels(self) -> tuple[pa.Array, Array]:
         codes = as_codes(self.column)
         found, _ = levels.count_levels(codes)
-        bins = pa.array(levels.code_bins(codes.dictionary, found)).take(codes.indices)
-        numbers = bins.fill_null(0).to_numpy() - 1
+        bins = to_arrow(levels.code_bins(codes.dictionary, found)).take(codes.indices)
+        numbers = to_numpy(bins, 0) - 1
         self.refuse(numbers < 0, "missing (null or NaN)")
         return found, numbers
 
@@ -121,10 +122,10 @@ def _read_target(role: _Role, declared_type: pa.DataType) -> Target:
     if kind == "text" or pa.types.is_dictionary(declared_type):
         found, numbers = role.numbered_levels()
         if not pa.types.is_dictionary(declared_type):
-            levels.refuse_numbers_as_text(
+            misread.refuse_numbers_as_text(
                 found, role.subject, "to a category type if they are classes"
             )
-        labels = found.to_numpy(zero_copy_only=False)
+        labels = as_objects(found) if kind == "text" else to_numpy(found)
         is_boolean = pa.types.is_boolean(getattr(declared_type, "value_type", declared_type))
         return Target(role.subject, numbers, labels.astype(bool) if is_boolean else labels)
     values = role.numbers()

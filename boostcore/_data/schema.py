@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from boostcore._data import times
+from boostcore._data import misread, times
 from boostcore._data.columns import Column, Kind, as_codes, is_all_missing, kind_of
+from boostcore._data.levels import count_levels
 from boostcore._data.sources import Source
-from boostcore._data.sources.base import position_names
+from boostcore._data.sources.base import MAX_COLUMNS, position_names
 from boostcore._wording import first_line, some
 from boostcore.errors import DataError, ParameterError
-
-MAX_FEATURES = 1 << 24
 
 KIND_NAMES = {
     "number": "numbers",
@@ -38,7 +37,7 @@ class Feature:
     def conform(self, column: Column, source: Source, name: str) -> Column:
         """A column of another kind, as one of this feature's; or an error."""
         found = kind_of(source.types[name])
-        if found and is_all_missing(column):
+        if name not in source.problems and is_all_missing(column):
             return pa.nulls(len(column), pa.large_string() if self.kind == "text" else pa.float64())
         if (self.kind, found) == ("datetime", "text"):
             codes = as_codes(column)
@@ -49,6 +48,8 @@ class Feature:
                     f"Column {self.name!r} needs dates or ISO 8601 text: {first_line(error)}"
                 ) from error
         now = f"holds {KIND_NAMES[found]}" if found else source.describe_type(name)
+        if found == "text":
+            now += f", such as {misread.odd_one_out(count_levels(as_codes(column))[0])!r}"
         raise DataError(
             f"Column {self.name!r} held {KIND_NAMES[self.kind]} in training, but now {now}. "
             "Pass it as it was in training."
@@ -122,9 +123,9 @@ def choose_schema(
         names = [name for name in source.types if name not in left_out]
     else:
         names = listed_names(source, "features", features)
-    if not 0 < len(names) <= MAX_FEATURES:
+    if not 0 < len(names) <= MAX_COLUMNS:
         raise DataError(
-            f"There are {len(names):,} feature columns; 1 to {MAX_FEATURES:,} are needed."
+            f"There are {len(names):,} feature columns; 1 to {MAX_COLUMNS:,} are needed."
         )
     if unused := set(categorical) - set(names):
         raise ParameterError(f"categorical= names {some(sorted(unused))}, which is not a feature.")

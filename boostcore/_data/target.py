@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostcore._data.columns import Column, as_numpy, kind_of
+from boostcore._data.columns import Column, as_numpy, as_objects, kind_of
 from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError
@@ -97,7 +97,7 @@ class Target:
         # Almost every column already differs in its first rows.
         for rows in (slice(32), slice(4096), slice(None)):
             part, own = column[rows], self.values[rows]
-            values = part.dictionary_decode().to_numpy(False) if is_text else as_numpy(part)
+            values = as_objects(part) if is_text else as_numpy(part)
             if not np.array_equal(values, own if self.labels is None else self.labels[own]):
                 return False
         return True

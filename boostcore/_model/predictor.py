@@ -9,7 +9,7 @@ from boostcore import _core
 from boostcore._data.binning import bin_again
 from boostcore._data.bins import make_binner
 from boostcore._data.blocks import DenseBlock, conform
-from boostcore._data.schema import Schema
+from boostcore._data.schema import Feature, Schema
 from boostcore._data.sources import Source
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._model.trees import Trees, copy_nodes
@@ -41,7 +41,8 @@ class Predictor:
         self._binner = make_binner(self._bins)
         self._router = _core.Router(nodes, trees.sizes, trees.levels + 1, self._binner)
 
-    def _matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
+    def needed(self, source: Source) -> tuple[list[Feature], list[str]]:
+        """The features to read, those that trees use first, and the source's names for them."""
         names, used = self._schema.locate(source), set(self._used)
         # A feature that no tree uses is only read if its type is suspect, to check it.
         suspect = [
@@ -50,17 +51,19 @@ class Predictor:
             if index not in used and not feature.accepts(source.types[name])
         ]
         features = [self._schema.features[index] for index in self._used + suspect]
-        wanted = [names[index] for index in self._used + suspect]
-        count = len(used)
-        if isinstance(source, SparseSource) and not suspect:
+        return features, [names[index] for index in self._used + suspect]
+
+    def _matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
+        (features, wanted), count = self.needed(source), len(self._used)
+        if isinstance(source, SparseSource) and len(features) == count:
             yield bin_again(source, features, wanted, self._bins, None, pool, Progress())
             return
-        for rows, columns in source.batches(wanted):
+        for rows, columns in source.stream(wanted):
             columns = [
                 conform(source, *part) for part in zip(features, wanted, columns, strict=True)
             ]
             matrix = _core.Matrix(rows, count)
-            DenseBlock(features[:count], columns[:count], pool).append_to(
+            DenseBlock(source, features[:count], columns[:count], pool).append_to(
                 matrix, self._bins, self._binner
             )
             yield matrix

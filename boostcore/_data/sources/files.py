@@ -4,21 +4,24 @@ import contextlib
 import functools
 import os
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 
-from boostcore._data.columns import Column, is_all_missing, value_type
-from boostcore._data.sources.base import Source
-from boostcore._data.sources.formats import open_file
+from boostcore._data.buffers import text_array
+from boostcore._data.columns import Column, is_all_missing, kind_of, value_type
+from boostcore._data.sources.base import Batch, Source
+from boostcore._data.sources.csv_file import CsvFile
+from boostcore._data.sources.formats import ArrowFile, open_file
 from boostcore._data.sources.paths import Location, expand
-from boostcore._data.sources.streams import reading
+from boostcore._data.sources.streams import reading, regroup
 from boostcore.errors import DataError
 
 KEY_TYPES = (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.bool_())
 
 
 def _typed_keys(values: list[str | None], as_text: bool) -> pa.Array:
-    text = pa.array(values, pa.string())
+    text = text_array(values)
     for key_type in () if as_text else KEY_TYPES:
         with contextlib.suppress(pa.ArrowInvalid):
             return text.cast(key_type)
@@ -46,8 +49,9 @@ class FileSource(Source):
         self._files = []
         for location in locations:
             with reading(repr(location.path)):
-                self._files.append(open_file(location))
-        self._conflicts: dict[str, str] = {}
+                self._files.append(open_file(location, text))
+        self._agree_on_text()
+        self.problems: dict[str, str] = {}
         names = dict.fromkeys(name for file in self._files for name in file.types)
         self.types = {name: self._unify(name) for name in names}
 
@@ -59,6 +63,16 @@ class FileSource(Source):
         }
         self.types |= {name: values.type for name, values in self._keys.items()}
 
+    def _agree_on_text(self) -> None:
+        """An id with leading zeros in one file makes that column text in every CSV file."""
+        csv_files = [file for file in self._files if isinstance(file, CsvFile)]
+        self.is_csv = bool(csv_files)
+        if csv_files:
+            pairs = (pair for file in self._files for pair in file.types.items())
+            text = {name for name, data_type in pairs if kind_of(data_type) == "text"}
+            for file in csv_files:
+                file.keep_as_text(text)
+
     def _unify(self, name: str) -> pa.DataType:
         holders = {i: file.types[name] for i, file in enumerate(self._files) if name in file.types}
         common = _common_type(set(holders.values()))
@@ -69,13 +83,9 @@ class FileSource(Source):
             common = _common_type(set(holders.values()))
         if common is None:
             examples = {str(t): self._paths[i] for i, t in holders.items()}
-            self._conflicts[name] = " and ".join(f"{t} in {path!r}" for t, path in examples.items())
+            found = " and ".join(f"{t} in {path!r}" for t, path in examples.items())
+            self.problems[name] = f"is {found}"
         return pa.binary() if common is None else common
-
-    def describe_type(self, name: str) -> str:
-        if name in self._conflicts:
-            return f"is {self._conflicts[name]}"
-        return super().describe_type(name)
 
     @functools.cached_property
     def _row_counts(self) -> list[int]:
@@ -88,6 +98,10 @@ class FileSource(Source):
     @property
     def row_count(self) -> int:
         return sum(self._row_counts)
+
+    @property
+    def expected_rows(self) -> int | None:
+        return None if any(isinstance(file, ArrowFile) for file in self._files) else self.row_count
 
     def _stored(self, index: int, names: Sequence[str]) -> list[str]:
         stored = [name for name in names if name not in self._keys]
@@ -103,15 +117,15 @@ class FileSource(Source):
         with reading(repr(self._paths[index])):
             return self._files[index].read(names)
 
-    def _columns(self, index: int, part: pa.Table, rows: int, names: Sequence[str]) -> list[Column]:
-        """The stored columns in their common types, with the partition keys among them."""
+    def _columns(self, index: int, part: Any, rows: int, names: Sequence[str]) -> list[Column]:
+        """The columns of `part`, a table or dict, in their common types and among the keys."""
         columns = []
         for name in names:
             if name in self._keys:
                 columns.append(pa.chunked_array([pa.repeat(self._keys[name][index], rows)]))
             elif self._files[index].types[name] == self.types[name]:
                 columns.append(part[name])
-            elif is_all_missing(part[name]):
+            elif name in self.problems or is_all_missing(part[name]):
                 columns.append(pa.chunked_array([pa.nulls(rows, self.types[name])]))
             else:
                 columns.append(part[name].cast(self.types[name], safe=False))
@@ -134,13 +148,13 @@ class FileSource(Source):
             [chunk for piece in pieces for chunk in piece.chunks], pieces[0].type
         )
 
-    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         for index, file in enumerate(self._files):
             stored = self._stored(index, names)
             with reading(repr(self._paths[index])):
-                for batch in file.batches(stored):
-                    part = pa.Table.from_batches([batch])
-                    yield batch.num_rows, self._columns(index, part, batch.num_rows, names)
+                for rows, columns in regroup(file.batches(stored), stored):
+                    part = dict(zip(stored, columns, strict=True))
+                    yield rows, self._columns(index, part, rows, names)
 
 
 def open_files(paths: Sequence[str | os.PathLike[str]], text: Collection[str]) -> FileSource:

@@ -1,6 +1,7 @@
-"""One Parquet or Arrow IPC file. The format is told by the file's first bytes."""
+"""One data file. Parquet and Arrow IPC are told by their first bytes, and CSV by its name."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
 import pyarrow as pa
@@ -8,7 +9,12 @@ import pyarrow.parquet as pq
 
 from boostcore._data.columns import kind_of
 from boostcore._data.sources.base import batch_rows, column_types
+from boostcore._data.sources.csv_file import CsvFile
 from boostcore._data.sources.paths import Location
+from boostcore.errors import DataError
+
+CSV_NAME = re.compile(r"\.(csv|tsv|txt)(\.(gz|bz2|zst))?$", re.IGNORECASE)
+END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 class DataFile(Protocol):
@@ -40,13 +46,25 @@ class ParquetFile:
     def count_rows(self) -> int:
         return int(self._metadata.num_rows)
 
+    def _require_all(self, rows: int) -> None:
+        if rows != self.count_rows():
+            raise OSError(f"it holds {rows:,} rows, but its footer says {self.count_rows():,}")
+
     def read(self, names: Sequence[str]) -> pa.Table:
         with self._open(names) as file:
-            return file.read(names)
+            table = file.read(names)
+        self._require_all(table.num_rows)
+        table.validate(full=True)  # text that is not UTF-8 would only fail much later
+        return table
 
     def batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        rows = 0
         with self._open(names) as file:
-            yield from file.iter_batches(batch_rows(len(names)), columns=names)
+            for batch in file.iter_batches(batch_rows(len(names)), columns=names):
+                rows += batch.num_rows
+                batch.validate(full=True)
+                yield batch
+        self._require_all(rows)
 
 
 class ArrowFile:
@@ -55,6 +73,9 @@ class ArrowFile:
         self._open = pa.ipc.open_stream if is_stream else pa.ipc.open_file
         with location.system.open_input_file(location.path) as handle:
             self._schema = self._open(handle).schema
+            # Cut between two batches, a stream would otherwise pass for a shorter table.
+            if is_stream and handle.read_at(8, handle.size() - 8) != END_OF_STREAM:
+                raise OSError("the stream has no end marker, so it may have been cut short")
         self.types = column_types(self._schema)
 
     def count_rows(self) -> int:
@@ -75,9 +96,16 @@ class ArrowFile:
                 yield batch.select(names)
 
 
-def open_file(location: Location) -> DataFile:
+def open_file(location: Location, text: Collection[str]) -> DataFile:
     with location.system.open_input_file(location.path) as handle:
         start = handle.read(6)
     if start == b"ARROW1" or start.startswith(b"\xff\xff\xff\xff"):
         return ArrowFile(location, is_stream=start != b"ARROW1")
-    return ParquetFile(location)
+    if CSV_NAME.search(location.path):
+        return CsvFile(location, text)
+    if start.startswith(b"PAR"):
+        return ParquetFile(location)
+    raise DataError(
+        f"Cannot read {location.path!r}: it is {'not Parquet or Arrow IPC' if start else 'empty'}. "
+        "The name of a CSV file must end in .csv, .tsv or .txt."
+    )

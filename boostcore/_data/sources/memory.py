@@ -1,6 +1,7 @@
 """Tables that are already in memory. Numbers are read where they lie."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import pyarrow as pa
 
 from boostcore._data.columns import Column, kind_of
 from boostcore._data.sources.base import (
+    Batch,
     Source,
     batch_rows,
     column_types,
+    is_instance,
     position_names,
     refuse_duplicates,
 )
@@ -26,6 +29,21 @@ CONVERSION_ERRORS = (
 )
 
 
+NUMPY_TIMES = (np.datetime64, np.timedelta64)
+# Smaller chunks are quicker to join than to take one at a time.
+FEWEST_CHUNK_ROWS = 1 << 14
+
+
+def _arrow_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The nearest type that pyarrow converts."""
+    if dtype.kind == "T":
+        return np.dtype(object)
+    if dtype.kind in "Mm":
+        unit = np.datetime_data(dtype)[0]
+        return np.dtype(f"{dtype.kind}8[{unit if unit in ('ms', 'us', 'ns') else 's'}]")
+    return dtype.newbyteorder("=")
+
+
 def to_column(values: Any) -> Column:
     """A list, or an array or series of any library. Raises one of CONVERSION_ERRORS."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
@@ -33,10 +51,12 @@ def to_column(values: Any) -> Column:
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
         return np.asarray(values)
+    if is_instance(dtype, "pandas", "SparseDtype"):
+        return to_column(np.asarray(values))
+    if isinstance(values, list) and values and all(isinstance(v, NUMPY_TIMES) for v in values):
+        values = np.array(values)
     if isinstance(values, np.ndarray):
-        values = values.astype(
-            object if values.dtype.kind == "T" else values.dtype.newbyteorder("=")
-        )
+        values = values.astype(_arrow_dtype(values.dtype), copy=False)
     elif hasattr(values, "__arrow_c_stream__") and not hasattr(values, "index"):
         return pa.chunked_array(values)
     column = pa.array(values, from_pandas=True)
@@ -52,18 +72,30 @@ def type_of(column: Column) -> pa.DataType:
     return pa.float64() if column.dtype.itemsize > 8 else pa.from_numpy_dtype(column.dtype)
 
 
+def _chunk_ends(columns: Sequence[Column]) -> Iterator[int]:
+    """Where to cut the rows so that large chunks are read in place."""
+    chunked = next((column for column in columns if getattr(column, "num_chunks", 1) > 1), None)
+    last = 0
+    for end in () if chunked is None else accumulate(map(len, chunked.chunks)):
+        if end - last >= FEWEST_CHUNK_ROWS:
+            yield (last := end)
+
+
 class MemorySource(Source):
+    is_in_memory = True
+
     def __init__(self, columns: Mapping[str, Any], row_count: int, *, named: bool = True) -> None:
         self.named = named
         self._row_count = row_count
         self._columns: dict[str, Column] = {}
-        self._problems: dict[str, str] = {}
+        self.problems: dict[str, str] = {}
         for name, values in columns.items():
             try:
                 self._columns[name] = to_column(values)
             except CONVERSION_ERRORS as error:
-                # It only matters if the column is used.
-                self._problems[name] = first_line(error)
+                self.problems[name] = (
+                    f"holds values of mixed or unknown types ({first_line(error)})"
+                )
                 self._columns[name] = pa.repeat(b"", row_count)
         self.types = {name: type_of(column) for name, column in self._columns.items()}
 
@@ -74,19 +106,16 @@ class MemorySource(Source):
     def read(self, names: Sequence[str]) -> list[Column]:
         return [self._columns[name] for name in names]
 
-    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         columns, step = self.read(names), 4 * batch_rows(len(names))
-        if self._row_count <= step:
+        ends = [0, *_chunk_ends(columns), self._row_count]
+        if len(ends) == 2 and self._row_count <= step:
             yield self._row_count, columns
             return
-        for start in range(0, self._row_count, step):
-            stop = min(start + step, self._row_count)
-            yield stop - start, [column[start:stop] for column in columns]
-
-    def describe_type(self, name: str) -> str:
-        if name in self._problems:
-            return f"holds values of mixed or unknown types ({self._problems[name]})"
-        return super().describe_type(name)
+        for first, end in pairwise(ends):
+            for start in range(first, end, step):
+                stop = min(start + step, end)
+                yield stop - start, [column[start:stop] for column in columns]
 
 
 def from_table(table: pa.Table) -> MemorySource:

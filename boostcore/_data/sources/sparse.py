@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from boostcore import _core
 from boostcore._data.columns import Column
-from boostcore._data.sources.base import Source, position_names
+from boostcore._data.sources.base import Batch, Source, batch_rows, position_names, refuse_too_wide
 from boostcore._data.sources.memory import type_of
 from boostcore._wording import first_line
 from boostcore.errors import DataError
@@ -19,6 +20,8 @@ def _checked(matrix: Any) -> Any:
     if matrix.format in ("csr", "csc"):
         rebuilt = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
         rebuilt.check_format(full_check=True)
+        if (np.diff(rebuilt.indptr) < 0).any():  # SciPy skips this when the last one is 0
+            raise ValueError("indptr must be a non-decreasing sequence")
         return rebuilt
     entries = matrix.tocoo()
     return sparse.coo_array((entries.data, (entries.row, entries.col)), shape=matrix.shape)
@@ -26,10 +29,16 @@ def _checked(matrix: Any) -> Any:
 
 class SparseSource(Source):
     named = False
+    is_in_memory = True
 
     def __init__(self, matrix: Any) -> None:
         if matrix.ndim != 2:
             raise DataError(f"A sparse table needs rows and columns, but has shape {matrix.shape}.")
+        refuse_too_wide(matrix.shape[1])
+        if matrix.shape[0] > _core.MAX_ROWS:
+            raise DataError(
+                f"The table has {matrix.shape[0]:,} rows, over the limit of {_core.MAX_ROWS:,}."
+            )
         try:
             self._matrix = _checked(matrix).tocsc()
         except ValueError as error:
@@ -54,5 +63,11 @@ class SparseSource(Source):
     def read(self, names: Sequence[str]) -> list[Column]:
         return list(self.read_compressed(names).toarray().T)
 
-    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
-        yield self.row_count, self.read(names)
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        matrix, step = self.read_compressed(names).tocsr(), batch_rows(len(names))
+        for start in range(0, self.row_count, step):
+            part = matrix[start : start + step].toarray()
+            yield len(part), list(part.T)
+
+    def parts(self, names: Sequence[str]) -> Iterator[Source]:
+        yield self

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,9 +11,11 @@ from typing import Any
 import pyarrow as pa
 
 from boostcore._data.columns import Column
-from boostcore._data.sources.base import Source, batch_rows, column_types
+from boostcore._data.sources.base import Batch, Source, batch_rows, column_types
 from boostcore._wording import first_line
 from boostcore.errors import DataError
+
+ENOUGH_ROWS = 1 << 16
 
 
 @contextlib.contextmanager
@@ -22,20 +25,18 @@ def reading(subject: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise
-    except (OSError, pa.ArrowException, UnicodeError) as error:
+    except (OSError, pa.ArrowException, UnicodeError, json.JSONDecodeError) as error:
         raise DataError(f"Cannot read {subject}: {first_line(error)}") from error
 
 
-def regroup(
-    batches: Iterable[pa.RecordBatch], names: Sequence[str]
-) -> Iterator[tuple[int, list[Column]]]:
+def regroup(batches: Iterable[pa.RecordBatch], names: Sequence[str]) -> Iterator[Batch]:
     """Joins small batches, since each costs some calls per column."""
     waiting: list[pa.RecordBatch] = []
     rows = 0
     for batch in batches:
         waiting.append(batch.select(names))
         rows += batch.num_rows
-        if rows >= batch_rows(len(names)):
+        if rows >= min(batch_rows(len(names)), ENOUGH_ROWS):
             yield rows, pa.Table.from_batches(waiting).columns
             waiting, rows = [], 0
     if rows:
@@ -56,10 +57,13 @@ class DatasetSource(Source):
         with reading("the dataset"):
             return list(self._dataset.to_table(columns=list(names)).columns)
 
-    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         with reading("the dataset"):
             stream = self._dataset.to_batches(
-                columns=list(names), batch_readahead=2, fragment_readahead=1
+                columns=list(names),
+                batch_size=batch_rows(len(names)),
+                batch_readahead=2,
+                fragment_readahead=1,
             )
             yield from regroup(stream, names)
 
@@ -71,19 +75,20 @@ class StreamSource(Source):
         self._reader = reader
         self.types = column_types(reader.schema)
         self._stretches: dict[str, list[tuple[int, int]]] = {name: [] for name in self.types}
-        self._spooled_rows: int | None = None
+        self._spooled_rows: list[int] | None = None
 
-    def _spool(self) -> int:
+    def _spool(self) -> list[int]:
+        """The rows of each stretch."""
         if self._spooled_rows is None:
             batches = self.batches(list(self.types))
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
             weakref.finalize(self, self._file.close)
-            row_count = 0
+            row_counts = []
             for rows, columns in batches:
-                row_count += rows
+                row_counts.append(rows)
                 for name, column in zip(self.types, columns, strict=True):
                     self._write(name, pa.table({name: column}))
-            self._spooled_rows = row_count
+            self._spooled_rows = row_counts
         return self._spooled_rows
 
     def _write(self, name: str, table: pa.Table) -> None:
@@ -92,24 +97,25 @@ class StreamSource(Source):
             writer.write_table(table)
         self._stretches[name].append((start, self._file.tell() - start))
 
-    def _read_back(self, name: str) -> Column:
+    def _read_back(self, name: str, stretches: slice) -> Column:
         chunks = []
-        for start, size in self._stretches[name]:
+        for start, size in self._stretches[name][stretches]:
             self._file.seek(start)
             chunks += pa.ipc.open_stream(self._file.read(size)).read_all().column(0).chunks
         return pa.chunked_array(chunks, self.types[name])
 
     @property
     def row_count(self) -> int:
-        return self._spool()
+        return sum(self._spool())
 
     def read(self, names: Sequence[str]) -> list[Column]:
         self._spool()
-        return [self._read_back(name) for name in names]
+        return [self._read_back(name, slice(None)) for name in names]
 
-    def batches(self, names: Sequence[str]) -> Iterator[tuple[int, list[Column]]]:
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         if self._spooled_rows is not None:
-            yield self._spooled_rows, self.read(names)
+            for index, rows in enumerate(self._spooled_rows):
+                yield rows, [self._read_back(name, slice(index, index + 1)) for name in names]
             return
         with reading("the Arrow stream"):
             yield from regroup(self._reader, names)
