@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,15 @@ from boostcore import _core
 from boostcore import _rules as rules
 from boostcore._data.dataset import Dataset
 from boostcore._data.roles import read_roles
+from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
 from boostcore._files import replace_atomically
 from boostcore._loss import metrics
 from boostcore._model import file_format
 from boostcore._model.model import Model
 from boostcore._model.node_table import node_table
+from boostcore._model.prediction_table import prediction_tables
+from boostcore._progress import Verbosity
 from boostcore._types import Array, Floats
 from boostcore.errors import DataError, ModelAccessError, NotFittedError, ParameterError
 
@@ -31,6 +35,7 @@ class Fitted:
     """
 
     n_jobs: int | None
+    verbose: Verbosity
     _model: Model | None = None
 
     @property
@@ -45,7 +50,7 @@ class Fitted:
     def _open(self, data: Any) -> Source:
         if isinstance(data, Dataset):
             raise DataError("A Dataset holds only bins, so it cannot be scored. Pass its table.")
-        return open_source(data, self._fitted.schema.text_names)
+        return open_source(data, self._fitted.text_names, self.verbose)
 
     def _rounds(self, n_estimators: int | None) -> int:
         rounds = self._fitted.rounds
@@ -94,6 +99,17 @@ class Fitted:
         return self._fitted.predictor.leaves(
             self._open(data), self._rounds(n_estimators), self._pool()
         )
+
+    def predict_table(
+        self, data: Any, keep: Any = None, *, n_estimators: int | None = None
+    ) -> pa.Table:
+        """The columns in `keep`, then what `predict` gives, and for classes `predicted_class`."""
+        return pa.concat_tables(self._prediction_tables(data, keep, n_estimators))
+
+    def _prediction_tables(self, data: Any, keep: Any, rounds: int | None) -> Iterator[pa.Table]:
+        source = self._open(data)
+        names = listed_names(source, "keep", keep)
+        return prediction_tables(self._fitted, source, names, lambda p: self._predict(p, rounds))
 
     def evaluate(self, data: Any, target: Any = None, *, weight: Any = None) -> dict[str, float]:
         """The model's metrics on a table. Target and weight default to the training columns."""

@@ -37,6 +37,13 @@ class Model:
         return len(self.trees.sizes) // len(self.starting_scores)
 
     @functools.cached_property
+    def text_names(self) -> set[str]:
+        """The columns that were text in training, and so stay text in a CSV file."""
+        has_text_classes = self.classes is not None and self.classes.dtype == object
+        target = self.role_names.get("target") if has_text_classes else None
+        return self.schema.text_names | ({target} if target else set())
+
+    @functools.cached_property
     def loss(self) -> Loss:
         return make_loss(self.objective, self.class_count)
 

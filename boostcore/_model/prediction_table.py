@@ -1,0 +1,69 @@
+"""Predictions as named columns beside kept ones, a batch at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from boostcore._data.columns import value_type
+from boostcore._data.sources import Source
+from boostcore._data.sources.base import Part
+from boostcore._loss.metrics import likeliest_class
+from boostcore._model.model import Model
+from boostcore._types import Floats
+from boostcore._wording import some
+from boostcore.errors import DataError
+
+
+def prediction_columns(model: Model, predictions: Floats) -> dict[str, pa.Array]:
+    """What `predict` gives, with a name for each column; and for classes the likeliest one."""
+    if predictions.ndim == 1:
+        columns = {"prediction": pa.array(predictions)}
+    else:
+        labels = range(predictions.shape[1]) if model.classes is None else model.classes.tolist()
+        columns = {
+            f"prediction_{label}": pa.array(values)
+            for label, values in zip(labels, predictions.T, strict=True)
+        }
+    if model.classes is not None:
+        columns["predicted_class"] = pa.array(model.classes).take(likeliest_class(predictions))
+    return columns
+
+
+def _kept_columns(part: Source, keep: Sequence[str]) -> dict[str, pa.Array]:
+    """Dictionaries are decoded, since each batch and file may have its own."""
+    columns = {}
+    for name, column in zip(keep, part.read(keep), strict=True):
+        if isinstance(column, np.ndarray):
+            column = pa.array(column.astype(column.dtype.newbyteorder("=")))
+        columns[name] = _decoded(column) if pa.types.is_dictionary(column.type) else column
+    return columns
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    if value_type(column.type) == pa.string_view():  # Arrow cannot look up views
+        column = column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
+    return column.cast(value_type(column.type))
+
+
+def prediction_tables(
+    model: Model, source: Source, keep: Sequence[str], predict: Callable[[Source], Floats]
+) -> Iterator[pa.Table]:
+    """At least one table, and all with the same schema."""
+    source.require_readable(keep)
+    offset = [name for role, name in model.role_names.items() if role == "offset"]
+    others = [name for name in (*keep, *offset) if name in source.types]
+    names = list(dict.fromkeys([*model.predictor.needed(source)[1], *others]))
+
+    def table(part: Source) -> pa.Table:
+        predicted = prediction_columns(model, predict(part))
+        if clashes := [name for name in keep if name in predicted]:
+            raise DataError(f"keep= names {some(clashes)}, which the predictions use. Rename it.")
+        return pa.table(_kept_columns(part, keep) | predicted)
+
+    is_empty = True
+    for part in source.parts(names):
+        is_empty = False
+        yield table(part)
+    if is_empty:
+        yield table(Part(source, 0, {name: pa.nulls(0, source.types[name]) for name in names}))
