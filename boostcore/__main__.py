@@ -1,0 +1,7 @@
+"""`python -m boostcore`."""
+
+import sys
+
+from boostcore.cli import main
+
+sys.exit(main())
