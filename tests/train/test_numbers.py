@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import boostcore as bc
 from tests.reference.boosting import boost
-from tests.tables import assert_same_model, fit, mixed, numeric, splits, target_from
+from tests.tables import OBJECTIVES, assert_same_model, fit, mixed, numeric, splits, target_from
 
 
 def assert_learns_exactly(model, data, target):
@@ -143,39 +143,35 @@ def test_one_huge_weight_hides_no_split_and_rows_are_still_counted(objective):
     assert (root["threshold"], left["rows"], right["rows"]) == (99.5, 500, 500)
 
 
-def hard_cases():
-    rng = np.random.default_rng(3)
-    table = {name: rng.integers(20, size=4000) / 5 - 2 for name in "abc"}
-    signal = 2 * table["a"] + table["b"] * table["c"] + rng.standard_normal(4000)
-    for factor in (1e4, 1e7):
-        outlying = np.where(np.arange(4000) == 5, factor * signal.std(), signal)
-        yield pytest.param(table, outlying, None, "squared_error", id=f"outlier {factor:g}")
-    for objective in ("squared_error", "binary", "multiclass"):
-        weights = 10 ** rng.uniform(-6, 6, 4000)
-        yield pytest.param(table, target_from(signal, objective), weights, objective, id=objective)
-
-
-@pytest.mark.parametrize(("table", "target", "weights", "objective"), list(hard_cases()))
-def test_outliers_and_wild_weights_cost_no_more_than_in_float64(table, target, weights, objective):
-    settings = {"n_estimators": 12, "learning_rate": 0.3, "num_leaves": 12, "max_delta_step": None}
-    train = {name: column[:3000] for name, column in table.items()}
-    own_weights = None if weights is None else weights[:3000]
-    model = fit(pa.table(train), target[:3000], objective=objective, weight=own_weights, **settings)
-    scores, _ = boost(train, target[:3000], own_weights, objective=objective, **settings)
-
-    # The reference scores training rows only, so those with a held-out row's features stand in.
-    cells = np.unique(np.column_stack(list(table.values())), axis=0, return_inverse=True)[1].ravel()
-    _, twins, held_out = np.intersect1d(cells[:3000], cells[3000:], return_indices=True)
-    held_out_target = target[3000:][held_out]
+def loss_over_reference(objective, outlier, seed):
+    """On fresh targets for the training rows. With no outlier, the weights span 12 orders."""
+    rng = np.random.default_rng(seed)
+    table = {name: rng.integers(20, size=3000) / 5 - 2 for name in "abc"}
+    signal = 2 * table["a"] + table["b"] * table["c"]
+    target, fresh = (target_from(signal + rng.standard_normal(3000), objective) for _ in range(2))
+    weights = None if outlier else 10 ** rng.uniform(-6, 6, 3000)
+    if outlier:
+        target[5] = outlier * target.std()
 
     def loss(raw):
         if objective == "squared_error":
-            return np.median(np.abs(raw - held_out_target))
+            return np.median(np.abs(raw - fresh))  # a mean would see only the outlier's leaf
         logits = raw if raw.ndim == 2 else np.column_stack([0 * raw, raw])
-        own = logits[np.arange(len(raw)), held_out_target]
-        return np.mean(np.logaddexp.reduce(logits, axis=1) - own)
+        return np.mean(np.logaddexp.reduce(logits, axis=1) - logits[np.arange(3000), fresh])
 
-    assert loss(model.predict_raw(pa.table(train))[twins]) <= 1.03 * loss(scores[twins])
+    settings = {"n_estimators": 12, "learning_rate": 0.3, "num_leaves": 12, "max_delta_step": None}
+    model = fit(pa.table(table), target, objective=objective, weight=weights, **settings)
+    scores, _ = boost(table, target, weights, objective=objective, **settings)
+    return loss(model.predict_raw(pa.table(table))) / loss(scores)
+
+
+@pytest.mark.parametrize(
+    ("objective", "outlier"),
+    [("squared_error", 1e4), ("squared_error", 1e7), *((name, None) for name in OBJECTIVES)],
+)
+def test_outliers_and_wild_weights_cost_no_more_than_in_float64(objective, outlier):
+    # One near tie can move a table's loss by a few percent either way.
+    assert np.mean([loss_over_reference(objective, outlier, seed) for seed in range(6)]) < 1.02
 
 
 @pytest.mark.parametrize("objective", ["binary", "multiclass"])
