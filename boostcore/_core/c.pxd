@@ -155,4 +155,4 @@ cdef extern from "grow/round.h" nogil:
         bc_outcome *outcomes
     bc_round *bc_round_create(const bc_layout *, const bc_learner_settings *, int32_t, bc_pool *)
     void bc_round_destroy(bc_round *)
-    bc_status bc_round_run(bc_round *, const bc_lesson *, double *)
+    bc_status bc_round_run(bc_round *, const bc_lesson *, double *, int (*)() noexcept nogil)

@@ -8,6 +8,20 @@ cdef dict SAMPLERS = {
 }
 
 
+cdef extern from "Python.h":
+    # Declared as never failing, so that a signal handler's exception stays pending.
+    int run_signal_handlers "PyErr_CheckSignals"() noexcept
+    void *pending_error "PyErr_Occurred"() noexcept
+
+
+cdef int check_signals() noexcept with gil:
+    return run_signal_handlers()
+
+
+cdef int raise_pending() except? -1:
+    return -1 if pending_error() else 0
+
+
 @cython.final
 cdef class Learner:
     cdef c.bc_round *round
@@ -74,7 +88,9 @@ cdef class Learner:
         self.lesson.seed = seed
         cdef c.bc_status status
         with nogil:
-            status = c.bc_round_run(self.round, &self.lesson, &scores[0, 0])
+            status = c.bc_round_run(self.round, &self.lesson, &scores[0, 0], check_signals)
+        self.has_trees = False
+        raise_pending()
         self.has_trees = status == c.BC_OK
         check(status)
         return [export_outcome(&self.round.outcomes[output]) for output in range(outputs)]

@@ -1,6 +1,8 @@
 /* A tree's seed comes from its output, so it does not matter which learner fits it. */
 #include "grow/round.h"
 
+#include <stdatomic.h>
+
 #include "base/random.h"
 
 /* Each learner has its own row lists and histograms, so memory caps this. */
@@ -26,6 +28,7 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
   }
   *round =
       (bc_round){arena, pool, layout->matrix->row_count, outputs, count, learners, trees, outcomes};
+  round->cell_count = round->row_count * layout->matrix->column_count;
   bc_learner_settings each = *settings;
   each.growth.histogram_bytes /= count;
   for (int i = 0; i < count; i++)
@@ -49,7 +52,19 @@ typedef struct {
   bc_round *round;
   const bc_lesson *lesson;
   double *scores;
+  int (*is_interrupted)(void);
+  int64_t cells_since_asking; /* by the calling thread */
+  atomic_bool interrupted;
 } round_job;
+
+/* Asking may wait for a lock, so it is done only after some milliseconds of work. */
+static void ask_now_and_then(round_job *job, int64_t cells) {
+  enum { CELLS_BETWEEN_ASKING = 1 << 23 };
+  job->cells_since_asking += cells;
+  if (job->cells_since_asking < CELLS_BETWEEN_ASKING) return;
+  job->cells_since_asking = 0;
+  job->interrupted = job->is_interrupted();
+}
 
 static void keep_tree(bc_arena *arena, bc_tree *tree) {
   bc_node *nodes = BC_TAKE(arena, bc_node, tree->node_count);
@@ -60,9 +75,9 @@ static void keep_tree(bc_arena *arena, bc_tree *tree) {
 }
 
 static void fit_outputs(void *context, int64_t begin, int64_t end, int worker) {
-  const round_job *job = context;
+  round_job *job = context;
   bc_round *round = job->round;
-  for (int64_t output = begin; output < end; output++) {
+  for (int64_t output = begin; output < end && !job->interrupted; output++) {
     bc_lesson lesson = *job->lesson;
     lesson.gradients += output * round->row_count;
     lesson.hessians += output * round->row_count;
@@ -73,12 +88,14 @@ static void fit_outputs(void *context, int64_t begin, int64_t end, int worker) {
     }
     keep_tree(&round->trees[worker], &round->outcomes[output].tree);
     bc_learner_add_to_scores(round->learners[worker], job->scores + output * round->row_count);
+    if (worker == 0 && output + 1 < round->outputs) ask_now_and_then(job, round->cell_count);
   }
 }
 
-bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores) {
+bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores,
+                       int (*is_interrupted)(void)) {
   for (int i = 0; i < round->learner_count; i++) bc_arena_free(&round->trees[i]);
-  round_job job = {round, lesson, scores};
+  round_job job = {round, lesson, scores, .is_interrupted = is_interrupted};
   bc_pool_run(round->learner_count > 1 ? round->pool : NULL, round->outputs, 1, fit_outputs, &job);
   for (int i = 0; i < round->learner_count; i++)
     if (round->trees[i].failed) return BC_NO_MEMORY;

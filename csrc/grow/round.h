@@ -13,6 +13,7 @@ typedef struct {
   bc_learner **learners;
   bc_arena *trees;      /* by learner: copies of the trees it fitted in the last round */
   bc_outcome *outcomes; /* by output; valid until the next round */
+  int64_t cell_count;
 } bc_round;
 
 /* NULL when out of memory. */
@@ -20,7 +21,10 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
                           int32_t outputs, bc_pool *pool);
 void bc_round_destroy(bc_round *round);
 
-/* The lesson's gradients and hessians, like `scores`, are outputs x rows. */
-bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores);
+/* The lesson's gradients and hessians, like `scores`, are outputs x rows.
+ * In a long round the calling thread asks `is_interrupted` now and then. If that is true, the rest
+ * of the round is skipped, which leaves the outcomes and scores unusable. */
+bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores,
+                       int (*is_interrupted)(void));
 
 #endif

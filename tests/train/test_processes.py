@@ -55,6 +55,35 @@ def test_ctrl_c_raises_and_leaves_the_rounds_so_far(run_python):
     assert int(run_python(code)) >= 4
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_signal_is_handled_within_a_round_of_many_classes(run_python, threads):
+    code = """
+        import signal, sys
+        import numpy as np
+        import boostcore as bc
+        from tests.tables import numeric
+
+        calls = []
+
+        # One pending signal is handled when the core returns; several in turn, only inside it.
+        def ring_again(*_):
+            calls.append(1)
+            if len(calls) == 6:
+                raise KeyboardInterrupt
+            signal.setitimer(signal.ITIMER_REAL, 1e-3)
+
+        signal.signal(signal.SIGALRM, ring_again)
+        features, target = numeric(rows=20_000, columns=220)[0], np.arange(20_000) % 100
+        settings = {"n_estimators": 3, "num_leaves": 4, "n_jobs": int(sys.argv[1])}
+        model = bc.Booster(objective="multiclass", **settings)
+        try:
+            model.fit(features, target, callbacks=ring_again)
+        except KeyboardInterrupt:
+            print(model.n_estimators_)
+    """
+    assert run_python(code, threads) == "1"
+
+
 def test_ctrl_c_while_validating_leaves_a_consistent_model():
     calls = []
 
