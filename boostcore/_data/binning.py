@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
+from boostcore._data import misread
 from boostcore._data.bins import Bins
 from boostcore._data.blocks import read_blocks
+from boostcore._data.buffers import text_array
 from boostcore._data.roles import Roles
 from boostcore._data.schema import Feature, Schema
 from boostcore._data.sources import Source
+from boostcore._data.target import Target
 from boostcore._progress import Progress
 from boostcore._types import Mask
 from boostcore.errors import DataError
@@ -25,6 +29,14 @@ class Binning:
     max_bin: int
 
 
+def _refuse_unparsed_target(target: Target) -> None:
+    """One stray word among a CSV file's zeros and ones would otherwise be a third class."""
+    if target.is_text:
+        labels = text_array(target.distinct().tolist())
+        remedy = "name the classes with words"
+        misread.refuse_unparsed(labels, np.bincount(target.values), target.subject, remedy)
+
+
 def bin_for_training(
     source: Source,
     schema: Schema,
@@ -34,6 +46,8 @@ def bin_for_training(
     pool: _core.Pool,
     progress: Progress,
 ) -> tuple[Binning, _core.Matrix]:
+    if source.is_csv and "target" in roles.names:
+        _refuse_unparsed_target(roles.target)
     declared = {
         *categorical,
         *(name for name, t in source.types.items() if pa.types.is_dictionary(t)),

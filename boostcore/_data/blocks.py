@@ -89,7 +89,8 @@ class DenseBlock:
                 remedy = f"pass categorical=[{feature.name!r}] if they are labels"
                 if self._is_csv:
                     misread.refuse_unparsed(found, rows, subject, remedy)
-                misread.refuse_numbers_as_text(found, subject, remedy)
+                else:
+                    misread.refuse_numbers_as_text(found, subject, remedy)
             bins.append(levels.frequent_levels(found, rows))
         return bins
 

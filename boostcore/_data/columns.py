@@ -1,5 +1,6 @@
 """One column of a table, as NumPy or Arrow holds it, turned into numbers or into codes."""
 
+import unicodedata
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 
 from boostcore import _core
 from boostcore._data import times
-from boostcore._data.buffers import stored_numbers, to_arrow, to_numpy
+from boostcore._data.buffers import stored_numbers, text_array, to_arrow, to_numpy
 from boostcore._types import Array, Mask
 
 # A 1-D NumPy array of numbers, a pyarrow Array or a pyarrow ChunkedArray.
@@ -16,27 +17,30 @@ Column = Any
 
 Kind = Literal["number", "text", "datetime", "duration", "time of day", "empty"]
 
+# A type's id ignores its unit, zone and precision, so one of each family stands for all.
+_FAMILIES: dict[Kind, list[pa.DataType]] = {
+    "number": [
+        *map(pa.from_numpy_dtype, _core.READABLE_TYPES),
+        pa.float16(),
+        pa.bool_(),
+        *(getattr(pa, f"decimal{bits}", pa.decimal128)(1) for bits in (32, 64, 128, 256)),
+    ],
+    "text": [pa.string(), pa.large_string(), pa.string_view()],
+    "datetime": [pa.timestamp("s"), pa.date32(), pa.date64()],
+    "duration": [pa.duration("s")],
+    "time of day": [pa.time32("s"), pa.time64("us")],
+    "empty": [pa.null()],
+}
+_KINDS = {data_type.id: kind for kind, family in _FAMILIES.items() for data_type in family}
+
 
 def value_type(data_type: pa.DataType) -> pa.DataType:
-    return data_type.value_type if pa.types.is_dictionary(data_type) else data_type
+    return data_type.value_type if isinstance(data_type, pa.DictionaryType) else data_type
 
 
 def kind_of(data_type: pa.DataType) -> Kind | None:
     """What a type's values mean; None if they cannot be features."""
-    plain, types = value_type(data_type), pa.types
-    if types.is_floating(plain) or types.is_integer(plain):
-        return "number"
-    if types.is_string(plain) or types.is_large_string(plain) or types.is_string_view(plain):
-        return "text"
-    if types.is_boolean(plain) or types.is_decimal(plain):
-        return "number"
-    if types.is_timestamp(plain) or types.is_date(plain):
-        return "datetime"
-    if types.is_duration(plain):
-        return "duration"
-    if types.is_time(plain):
-        return "time of day"
-    return "empty" if types.is_null(plain) else None
+    return _KINDS.get(value_type(data_type).id)
 
 
 def is_all_missing(column: Column) -> bool:
@@ -52,7 +56,8 @@ def is_all_missing(column: Column) -> bool:
 
 def tidy_text(text: pa.Array) -> pa.Array:
     """As the CSV reader leaves it: no spaces around it, and accents composed."""
-    return pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFC")
+    # Older releases of Arrow decompose accents when asked to compose them.
+    return text_array([unicodedata.normalize("NFC", value.strip()) for value in text.to_pylist()])
 
 
 def keep_rows(column: Column, kept: Mask | None) -> Column:

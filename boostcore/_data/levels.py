@@ -30,7 +30,7 @@ def count_levels(codes: pa.DictionaryArray) -> tuple[pa.Array, Array]:
     entry_at = np.empty(len(rows), np.int64)
     entry_at[places] = np.arange(len(entries))
     occurring = rows > 0
-    return entries.take(to_arrow(entry_at[occurring])), rows[occurring]
+    return pc.call_function("array_take", [entries, to_arrow(entry_at[occurring])]), rows[occurring]
 
 
 def frequent_levels(levels: pa.Array, rows: Array) -> pa.Array:

@@ -6,9 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boostcore._data.buffers import stored_numbers, to_arrow
-from boostcore._types import Array
+from boostcore._data.buffers import stored_numbers, text_array, to_arrow
+from boostcore._types import Array, Mask
 from boostcore.errors import DataError
+
+# What R, spreadsheets and databases write in a CSV file for a missing number or date.
+MISSING = ("NA", "#N/A", "NULL", "\\N")
 
 MOSTLY = 0.9
 FEWEST_LEVELS = 10
@@ -20,7 +23,7 @@ _DIGITS = "([0-9][0-9.,' \u00a0\u202f]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = rf"^\s*\(?{_SIGN}?{_MONEY}?\s?{_DIGITS}\s?(%|{_MONEY}|-)?\)?\s*$"
 _NUMBER_WITH_UNIT = rf"^{_SIGN}?{_DIGITS} [^0-9 ]{{1,4}}$"
 _PLAIN_NUMBER = r"^-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
-_ID = r"^\s*[-+]?[0-9][0-9 ]*$"
+_ID = r"^\s*[-+]?[0-9]+\s*$"
 _MONTH = r"[^0-9 ,./-]{3,9}\.?"
 _DATE = (
     r"^([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]"
@@ -29,8 +32,16 @@ _DATE = (
 )
 
 
-def _matching(levels: pa.Array, pattern: str) -> Array:
-    return stored_numbers(pc.match_substring_regex(levels, pattern).cast(pa.uint8())).view(bool)
+def _mask(flags: pa.Array) -> Mask:
+    return stored_numbers(flags.cast(pa.uint8())).view(bool)
+
+
+def _matching(levels: pa.Array, pattern: str) -> Mask:
+    return _mask(pc.match_substring_regex(levels, pattern))
+
+
+def _are_values(levels: pa.Array) -> Mask:
+    return ~_mask(pc.is_in(levels, text_array(MISSING)))
 
 
 def _mostly_match(levels: pa.Array, pattern: str) -> bool:
@@ -50,7 +61,8 @@ def _first_other(levels: pa.Array, pattern: str) -> str | None:
 
 def odd_one_out(levels: pa.Array) -> str:
     """The level that best shows why a column is not numbers."""
-    others = (_first_other(levels, pattern) for pattern in (_NUMBER, _PLAIN_NUMBER))
+    values = levels.filter(to_arrow(_are_values(levels)))
+    others = (_first_other(values, pattern) for pattern in (_NUMBER, _PLAIN_NUMBER))
     return next(filter(None, others), None) or str(levels[0].as_py())
 
 
@@ -73,6 +85,8 @@ def refuse_numbers_as_text(levels: pa.Array, subject: str, remedy: str) -> None:
 
 def refuse_unparsed(levels: pa.Array, rows: Array, subject: str, remedy: str) -> None:
     """For formats with no types, where a column is text only because it could not be parsed."""
+    are_values = _are_values(levels)
+    levels, rows = levels.filter(to_arrow(are_values)), rows[are_values]
 
     def fills_most_rows(pattern: str) -> bool:
         return bool(rows[_matching(levels, pattern)].sum() >= MOSTLY * rows.sum() > 0)
@@ -83,5 +97,5 @@ def refuse_unparsed(levels: pa.Array, rows: Array, subject: str, remedy: str) ->
             f"{subject} holds dates, but {example!r} cannot be read as one without guessing. "
             f"Write them all as 2024-01-31, or all as 2024-01-31 13:45:00, or {remedy}."
         )
-    if fills_most_rows(_NUMBER) or _mostly_match(levels, _NUMBER_WITH_UNIT):
+    if fills_most_rows(_NUMBER) or _mostly_match(levels, f"{_NUMBER}|{_NUMBER_WITH_UNIT}"):
         _refuse_numbers(levels, subject, remedy)

@@ -101,6 +101,15 @@ def test_a_row_of_totals(clean, shop, save, quick_fit):
         quick_fit(save(f"{clean},{shop['stock'].to_numpy().sum()},Summe,,9\n"))
 
 
+@pytest.mark.parametrize("name", ["x", "sold"])
+def test_a_stray_word_among_few_numbers(name, save, quick_fit):
+    header = "x,sold" if name == "x" else "sold,x"
+    with pytest.raises(bc.DataError, match=f"'{name}' holds numbers, but also text such as 'tbd'"):
+        quick_fit(
+            save(f"{header}\n" + "0,1.5\n1,2.5\n" * 20 + "NA,1\n" * 20 * (name == "x") + "tbd,1")
+        )
+
+
 def test_points_that_may_mark_thousands(save):
     with pytest.raises(bc.DataError, match=r"'1\.234' could mark decimals or thousands"):
         open_source(save("a;b\n1.234;x\n870;y\n"))
@@ -116,6 +125,7 @@ def test_points_that_may_mark_thousands(save):
         (["'s-Hertogenbosch", "Land's End'"], None),
         (["NA", "EU"], None),
         (["#1", "=2"], None),
+        (["inf", "+1", "-Infinity", "NA"], [np.inf, 1, -np.inf, None]),
         (["TRUE", " false", "NA"], [True, False, None]),
         (['"a\n""b"", c"', '""'], ['a\n"b", c', None]),
         (["1"] * 30_000 + ["1.5"], [1] * 30_000 + [1.5]),

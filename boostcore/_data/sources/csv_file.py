@@ -5,13 +5,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from boostcore._data.misread import MISSING
 from boostcore._data.sources.base import batch_rows, refuse_duplicates
 from boostcore._data.sources.csv_text import CsvText, quoted
 from boostcore._data.sources.paths import Location
 
-# What R, spreadsheets and databases write for a missing value. In a text column they are text.
-MISSING = ("NA", "#N/A", "NULL", "\\N")
-
+EMPTY = "NULL"
 TYPES = {
     "BOOLEAN": pa.bool_(),
     "BIGINT": pa.int64(),
@@ -21,9 +20,8 @@ TYPES = {
     "TIMESTAMP": pa.timestamp("us"),
     "TIMESTAMP WITH TIME ZONE": pa.timestamp("us", "UTC"),
     "VARCHAR": pa.string(),
-    '"NULL"': pa.null(),
+    EMPTY: pa.null(),
 }
-EMPTY = '"NULL"'
 
 # DuckDB would also read yes as true, 0x1F as 31 and 01/02/03 as some date. Those stay text.
 _YEAR_FIRST = r"\d{4}[-/].*"
@@ -33,6 +31,11 @@ SPELLINGS = {
     "DATE": _YEAR_FIRST,
     "TIMESTAMP": _YEAR_FIRST,
     "TIMESTAMP WITH TIME ZONE": _YEAR_FIRST,
+}
+# It gives up on booleans with spaces around them, and on numbers such as +1 and inf.
+NOT_TEXT = {
+    "BOOLEAN": SPELLINGS["BOOLEAN"],
+    "DOUBLE": r"(?i)[-+]?(inf|infinity|nan|(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?)",
 }
 _MAYBE_THOUSANDS = r"0|-?[1-9]\d{0,2}(\.\d{3})?"
 FEWEST_SUMMED = 5
@@ -44,6 +47,19 @@ def _value(position: int) -> str:
 
 def _all_match(position: int, pattern: str) -> str:
     return f"bool_and(regexp_full_match({_value(position)}, {quoted(pattern)}))"
+
+
+def _checked_type(position: int, seen: str) -> str:
+    """An SQL expression for the type to read a column as, given the one that DuckDB sees."""
+    if seen == "VARCHAR":
+        spellings = NOT_TEXT
+    elif seen in SPELLINGS:
+        spellings = {seen: SPELLINGS[seen]}
+    else:
+        return quoted(seen if seen in TYPES else "VARCHAR")
+    cases = [f"WHEN count({_value(position)}) = 0 THEN {quoted(EMPTY)}"]
+    cases += [f"WHEN {_all_match(position, p)} THEN {quoted(t)}" for t, p in spellings.items()]
+    return f"CASE {' '.join(cases)} ELSE 'VARCHAR' END"
 
 
 class CsvFile:
@@ -83,21 +99,8 @@ class CsvFile:
                 )
 
     def _confirm(self, database: Any, seen: Sequence[str]) -> dict[str, str]:
-        # Booleans with spaces around them are text to DuckDB.
-        hoped = {
-            name: "BOOLEAN" if seen[position] == "VARCHAR" else seen[position]
-            for name, position in self._positions.items()
-        }
-        checks = [
-            _all_match(self._positions[name], SPELLINGS[sql_type])
-            if sql_type in SPELLINGS
-            else str(sql_type in TYPES)
-            for name, sql_type in hoped.items()
-        ]
-        return {
-            name: EMPTY if is_sound is None else hoped[name] if is_sound else "VARCHAR"
-            for name, is_sound in zip(hoped, self._select(database, checks), strict=True)
-        }
+        choices = [_checked_type(i, seen[i]) for i in self._positions.values()]
+        return dict(zip(self._positions, self._select(database, choices), strict=True))
 
     def _refuse_totals(self, database: Any) -> None:
         if self._row_count <= FEWEST_SUMMED:
@@ -143,7 +146,7 @@ class CsvFile:
         position, sql_type = self._positions[name], self._sql_types[name]
         if sql_type == "VARCHAR":
             return f"c{position}"
-        return "NULL" if sql_type == EMPTY else f"CAST({_value(position)} AS {sql_type})"
+        return EMPTY if sql_type == EMPTY else f"CAST({_value(position)} AS {sql_type})"
 
     def _table(self, batch: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
         columns = [
