@@ -368,8 +368,18 @@ def test_no_rows(shop, shop_model, tmp_path, quick_fit):
         assert shop_model.predict_table(make(), "city").shape == (0, 2)
 
 
-def test_ragged_dicts_and_flat_arrays(shop_model):
-    with pytest.raises(bc.DataError, match="'a' has 1 values, but 'b' has 2"):
-        shop_model.predict({"a": [1], "b": [1, 2]})
-    with pytest.raises(bc.DataError, match="reshape"):
-        shop_model.predict(np.zeros(4))
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"a": [1], "b": [1, 2]}, "'a' has 1 values, but 'b' has 2"),
+        ({"a": np.zeros((2, 2)), "sold": [1.5, 2]}, "'a' .* one dimension"),
+        ({"a": iter([1]), "sold": 1.5}, "'a' .* unknown types"),
+        ({"a": pd.Series([1, 2]), "sold": pd.Series([1.5, 2])[::-1]}, "different indexes"),
+        (pd.Series({"a": 1}), "to_dict"),
+        ([{"a": 1}], "from_pylist"),
+        (np.zeros(4), "reshape"),
+    ],
+)
+def test_things_that_are_not_tables(data, message, quick_fit):
+    with pytest.raises(bc.DataError, match=message):
+        quick_fit(data)

@@ -41,6 +41,8 @@ def _open(data: Any, text: Collection[str]) -> Source:
         return from_table(data)
     if is_instance(data, "polars", "LazyFrame"):
         raise DataError("A polars LazyFrame is a query, not a table. Pass its collect().")
+    if is_instance(data, "pandas", "Series"):
+        raise DataError("A Series is not a table. Pass to_dict() for a row, or to_frame().")
     if is_instance(data, "pandas", "DataFrame"):
         return from_pandas(data)
     if is_instance(data, "pyarrow.dataset", "Dataset"):

@@ -79,7 +79,11 @@ class Source(ABC):
         if absent:
             alike = [name for name in self.types if name.casefold() == absent[0].casefold()]
             hint = f" Letter case matters: it has {alike[0]!r}." if alike else ""
-            hint = hint or did_you_mean(absent[0], self.types) or f" It has {some(self.types, 8)}."
+            hint = (
+                hint
+                or did_you_mean(absent[0], self.types)
+                or f" It has {some(self.types, 8) or 'none'}."
+            )
             if self.is_csv and len(self.types) == 1:
                 hint += " A CSV file's first line must name the columns."
             raise DataError(f"The table has no column {some(absent)}, {purpose}.{hint}")

@@ -121,7 +121,7 @@ class CsvText:
         except duckdb.Error as error:
             raise self.error(_explain(error)) from error
         except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):
+            if str(error) == "Query interrupted":  # DuckDB swallows the signal's own exception
                 raise KeyboardInterrupt from None
             raise
 

@@ -1,6 +1,6 @@
 """Tables that are already in memory. Numbers are read where they lie."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -48,6 +48,8 @@ def to_column(values: Any) -> Column:
     """A list, or an array or series of any library. Raises one of CONVERSION_ERRORS."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if getattr(values, "ndim", 1) != 1:
+        raise TypeError(f"a column has one dimension, not {values.ndim}")
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
         return np.asarray(values)
@@ -128,15 +130,24 @@ def from_pandas(frame: Any) -> MemorySource:
     return MemorySource({str(name): series for name, series in frame.items()}, len(frame))
 
 
+def _length(value: Any) -> int | None:
+    """None for a single value."""
+    is_column = isinstance(value, Sized) and getattr(value, "ndim", 1) > 0
+    return len(value) if is_column and not isinstance(value, str | bytes) else None
+
+
 def from_mapping(mapping: Mapping[Any, Any]) -> MemorySource:
     """One row of single values, or a column for each name."""
     refuse_duplicates(map(str, mapping))
-    lengths = {
-        str(name): None if isinstance(value, str | bytes) or not np.iterable(value) else len(value)  # type: ignore[arg-type]
-        for name, value in mapping.items()
-    }
+    lengths = {str(name): _length(value) for name, value in mapping.items()}
     if None in lengths.values():
         return MemorySource({str(name): [value] for name, value in mapping.items()}, 1)
+    indexes = [value.index for value in mapping.values() if is_instance(value, "pandas", "Series")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise DataError(
+            "The Series have different indexes, so their rows may not line up. "
+            "Pass a DataFrame, or their .to_numpy() to go by position."
+        )
     if len(set(lengths.values())) > 1:
         short, long = (pick(lengths, key=lambda name: lengths[name] or 0) for pick in (min, max))
         raise DataError(
@@ -147,6 +158,8 @@ def from_mapping(mapping: Mapping[Any, Any]) -> MemorySource:
 
 
 def from_array(data: Any) -> MemorySource:
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        raise DataError("A list of dicts is not a table. Pass pyarrow.Table.from_pylist(rows).")
     # Lists go through objects, or NumPy would turn the numbers beside any text into text.
     array = np.array(data, object) if isinstance(data, list | tuple) else np.asanyarray(data)
     if array.ndim == 1 and array.dtype.names:
