@@ -4,6 +4,7 @@ from boostcore._core import build_info
 from boostcore._data.dataset import Dataset
 from boostcore._loading import load
 from boostcore.booster import Booster
+from boostcore.cross_validation import cross_validate
 from boostcore.errors import BoostcoreError, DataError, ModelFileError, ParameterError
 
 __version__ = "0.1.0"
@@ -16,5 +17,6 @@ __all__ = [
     "ModelFileError",
     "ParameterError",
     "build_info",
+    "cross_validate",
     "load",
 ]

@@ -2,9 +2,11 @@
 
 import copy
 import os
+import pickle
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,28 +14,42 @@ import pyarrow as pa
 from boostcore import _core
 from boostcore import _rules as rules
 from boostcore._data.dataset import Dataset
-from boostcore._data.roles import read_roles
+from boostcore._data.roles import read_offsets
 from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
-from boostcore._files import replace_atomically
 from boostcore._loss import metrics
-from boostcore._model import file_format
+from boostcore._model import evaluation, file_format, storage
 from boostcore._model.model import Model
 from boostcore._model.node_table import node_table
 from boostcore._model.prediction_table import prediction_tables
+from boostcore._parameters import Parameters
 from boostcore._progress import Verbosity
 from boostcore._types import Array, Floats
-from boostcore.errors import DataError, ModelAccessError, NotFittedError, ParameterError
+from boostcore.errors import DataError, ModelFileError, NotFittedError, ParameterError
 
 IMPORTANCE_FIELDS = {"gain": "gain", "split": None, "cover": "hessian"}
+LOCAL = ("n_jobs", "checkpoint")
 
 
-class Fitted:
+def _picklable(params: dict[str, Any]) -> dict[str, Any]:
+    """A fitted model needs none of its functions, so one that cannot be pickled is left out."""
+    kept = dict(params)
+    for name, stand_in in {"objective": "custom", "metric": None, "learning_rate": "auto"}.items():
+        try:
+            pickle.dumps(kept.get(name))
+        except (pickle.PicklingError, AttributeError, TypeError):
+            kept[name] = stand_in
+    return kept
+
+
+class Fitted(Parameters):
     """`data` is any table that `fit` takes, or a dict for one row; columns are matched by name.
 
-    `n_estimators` limits a prediction to the first rounds.
+    `n_estimators` limits a prediction to the first rounds. `offset` is a column, an array or a
+    number; it defaults to the column of training.
     """
 
+    _saved_as: ClassVar[str]
     n_jobs: int | None
     verbose: Verbosity
     _model: Model | None = None
@@ -58,10 +74,20 @@ class Fitted:
             return rounds
         return int(rules.whole(0, rounds).checked("n_estimators", n_estimators))
 
-    def _predict(self, source: Source, n_estimators: int | None) -> Floats:
-        model, pool = self._fitted, self._pool()
-        return model.loss.link(
-            model.predictor.scores(source, self._rounds(n_estimators), pool), pool
+    def _scores(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
+        model, rounds = self._fitted, self._rounds(n_estimators)
+        offset = model.role_names.get("offset") if offset is None else offset
+        if model.has_offset and (
+            offset is None or (isinstance(offset, str) and offset not in source.types)
+        ):
+            absent = f"The table has no column {offset!r}. " * (offset is not None)
+            raise DataError(absent + evaluation.NEEDS_OFFSET)
+        offsets = None if offset is None else read_offsets(source, data, offset)
+        return model.predictor.scores(source, rounds, offsets, self._pool())
+
+    def _predict(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
+        return self._fitted.loss.link(
+            self._scores(source, data, offset, n_estimators), self._pool()
         )
 
     def _require_classes(self, call: str) -> Array:
@@ -72,27 +98,31 @@ class Fitted:
             )
         return self._fitted.classes
 
-    def predict(self, data: Any, *, n_estimators: int | None = None) -> Floats:
-        """Values; for two classes the probability of `classes_[1]`; else a column per class."""
-        return self._predict(self._open(data), n_estimators)
+    def predict(self, data: Any, *, n_estimators: int | None = None, offset: Any = None) -> Floats:
+        """Values; for two classes the probability of `classes_[1]`; else a column per output."""
+        return self._predict(self._open(data), data, offset, n_estimators)
 
-    def predict_proba(self, data: Any, *, n_estimators: int | None = None) -> Floats:
+    def predict_proba(
+        self, data: Any, *, n_estimators: int | None = None, offset: Any = None
+    ) -> Floats:
         """Rows x classes, in the order of `classes_`."""
         self._require_classes("predict_proba")
-        chances = self.predict(data, n_estimators=n_estimators)
+        chances = self.predict(data, n_estimators=n_estimators, offset=offset)
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
-    def predict_class(self, data: Any, *, n_estimators: int | None = None) -> Array:
+    def predict_class(
+        self, data: Any, *, n_estimators: int | None = None, offset: Any = None
+    ) -> Array:
         """The likeliest class of each row, as the labels were given."""
         classes = self._require_classes("predict_class")
-        return classes[metrics.likeliest_class(self.predict(data, n_estimators=n_estimators))]
+        chances = self.predict(data, n_estimators=n_estimators, offset=offset)
+        return classes[metrics.likeliest_class(chances)]
 
-    def predict_raw(self, data: Any, *, n_estimators: int | None = None) -> Floats:
-        """Scores before the link: one per row, or a column per class for more than two."""
-        scores = self._fitted.predictor.scores(
-            self._open(data), self._rounds(n_estimators), self._pool()
-        )
-        return scores.reshape(-1) if len(scores) == 1 else np.ascontiguousarray(scores.T)
+    def predict_raw(
+        self, data: Any, *, n_estimators: int | None = None, offset: Any = None
+    ) -> Floats:
+        """Scores before the link, offset included: one per row, or a column per output."""
+        return self._fitted.loss.by_row(self._scores(self._open(data), data, offset, n_estimators))
 
     def predict_leaf(self, data: Any, *, n_estimators: int | None = None) -> Array:
         """Rows x trees: each row's `leaf`, as `trees()` numbers them."""
@@ -101,42 +131,77 @@ class Fitted:
         )
 
     def predict_table(
-        self, data: Any, keep: Any = None, *, n_estimators: int | None = None
+        self, data: Any, keep: Any = None, *, n_estimators: int | None = None, offset: Any = None
     ) -> pa.Table:
         """The columns in `keep`, then what `predict` gives, and for classes `predicted_class`."""
-        return pa.concat_tables(self._prediction_tables(data, keep, n_estimators))
+        return pa.concat_tables(self._prediction_tables(data, keep, n_estimators, offset))
 
-    def _prediction_tables(self, data: Any, keep: Any, rounds: int | None) -> Iterator[pa.Table]:
-        source = self._open(data)
-        names = listed_names(source, "keep", keep)
-        return prediction_tables(self._fitted, source, names, lambda p: self._predict(p, rounds))
-
-    def evaluate(self, data: Any, target: Any = None, *, weight: Any = None) -> dict[str, float]:
-        """The model's metrics on a table. Target and weight default to the training columns."""
+    def _prediction_tables(
+        self, data: Any, keep: Any, rounds: int | None, offset: Any
+    ) -> Iterator[pa.Table]:
         model, source = self._fitted, self._open(data)
-        given = {"target": target, "weight": weight}
-        given = {
-            role: model.role_names.get(role) if value is None else value
-            for role, value in given.items()
-        }
-        roles = read_roles(source, data, given)
-        targets = roles.target.encoded(model.classes)
-        predictions = self._predict(source, None)
-        wanted = metrics.as_list(model.params["metric"] or model.loss.default_metric)
-        return metrics.score(
-            metrics.make_metrics(wanted, model.class_count),
-            targets,
-            predictions if roles.kept is None else predictions[roles.kept],
-            roles.weights,
+        offset = model.role_names.get("offset") if offset is None else offset
+        offsets = (
+            None if isinstance(offset, str | Real | None) else read_offsets(source, data, offset)
         )
+
+        def predict(part: Source, first_row: int) -> Floats:
+            own = offset if offsets is None else offsets[first_row : first_row + part.row_count]
+            return self._predict(part, None, own, rounds)
+
+        also_read = [offset] if isinstance(offset, str) else []
+        return prediction_tables(
+            model, source, listed_names(source, "keep", keep), also_read, predict
+        )
+
+    def evaluate(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        weight: Any = None,
+        offset: Any = None,
+        query: Any = None,
+    ) -> dict[str, float]:
+        """The model's metrics on a table. The columns default to those of training."""
+        model, source = self._fitted, self._open(data)
+        roles = evaluation.judged_rows(model, source, data, locals())
+        return evaluation.evaluate(model, source, roles, self._checked()["metric"], self._pool())
+
+    def permutation_importance(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        weight: Any = None,
+        offset: Any = None,
+        query: Any = None,
+        repeats: int = 3,
+        random_state: int = 0,
+    ) -> dict[str, float]:
+        """How much the objective's metric worsens when a feature is shuffled, largest first."""
+        model, source = self._fitted, self._open(data)
+        roles = evaluation.judged_rows(model, source, data, locals())
+        seed = rules.SEED.checked("random_state", random_state)
+        seeds = [
+            _core.derive_seed(seed, i) for i in range(rules.whole(1).checked("repeats", repeats))
+        ]
+        choice = model.loss.default_metric or self._checked()["metric"]
+        return self._largest_first(
+            np.array(
+                evaluation.permutation_rises(model, source, roles, choice, seeds, self._pool())
+            )
+        )
+
+    def _largest_first(self, amounts: Floats) -> dict[str, float]:
+        names = self.feature_names_
+        return {names[i]: float(amounts[i]) for i in np.argsort(-amounts, kind="stable")}
 
     def feature_importance(self, kind: str = "gain") -> dict[str, float]:
         """Each feature's share of the splits' `gain`, number (`split`) or hessians (`cover`)."""
         field = IMPORTANCE_FIELDS[rules.one_of(*IMPORTANCE_FIELDS).checked("kind", kind)]
-        names = self.feature_names_
-        totals = self._fitted.trees.feature_totals(field, len(names))
-        shares = totals / (totals.sum() or 1)
-        return {names[index]: float(shares[index]) for index in np.argsort(-shares, kind="stable")}
+        totals = self._fitted.trees.feature_totals(field, len(self.feature_names_))
+        return self._largest_first(totals / (totals.sum() or 1))
 
     def trees(self) -> pa.Table:
         """Every node of every tree. A row goes left if it is at most `threshold` or in `levels`.
@@ -148,24 +213,48 @@ class Fitted:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model. If that fails, an earlier file at `path` is left whole."""
-        content = self._to_bytes()
-        try:
-            with replace_atomically(path) as file:
-                file.write(content)
-        except OSError as error:
-            reason = error.strerror or error
-            raise ModelAccessError(f"Cannot write {os.fspath(path)!r}: {reason}") from error
+        storage.write(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
-        return file_format.to_bytes("Booster", self._fitted)
+        return file_format.to_bytes(self._saved_as, self._fitted)
+
+    @classmethod
+    def _holding(cls, estimator: str, model: Model, subject: str) -> Self:
+        """An estimator around a model from a file."""
+        if estimator != cls._saved_as:
+            raise ModelFileError(f"{subject} holds a {estimator}, which cannot be opened here.")
+        try:
+            # The training machine's threads and files say nothing about this one.
+            holder = cls(
+                **{name: value for name, value in model.params.items() if name not in LOCAL}
+            )
+        except ParameterError as error:
+            raise ModelFileError(f"{subject} is malformed: {error}") from error
+        # A parameter that the file lacks has its default.
+        holder._model = replace(model, params=holder._checked() | model.params)
+        return holder
+
+    def __copy__(self) -> Self:
+        copied = type(self).__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A fitted model never changes, so the copies share it."""
+        copied = copy.copy(self)
+        vars(copied).update(copy.deepcopy(vars(self) | {"_model": None}, memo), _model=self._model)
+        return copied
 
     def __getstate__(self) -> dict[str, Any]:
+        if self._model is None:
+            return vars(self)
         # The file format leaves functions out, so the parameters travel beside it.
-        return vars(self) | {"_model": self._model and (self._to_bytes(), self._model.params)}
+        packed = self._to_bytes(), _picklable(self._model.params)
+        return _picklable(vars(self) | {"_model": None}) | {"_model": packed}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if state["_model"]:
+        if state.get("_model"):
             content, params = state["_model"]
             self._model = replace(file_format.from_bytes(content, "The pickle")[1], params=params)
 

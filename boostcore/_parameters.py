@@ -8,6 +8,7 @@ import functools
 import textwrap
 from typing import Any, NamedTuple, Self
 
+from boostcore._data.dataset import column_arguments
 from boostcore._rules import Rule
 from boostcore._wording import did_you_mean
 from boostcore.errors import ParameterError
@@ -28,6 +29,14 @@ OUR_SPELLINGS = {
         "min_split_gain": "gamma min_gain_to_split min_split_loss",
         "reg_lambda": "l2_leaf_reg l2_regularization lambda lambda_l2",
         "reg_alpha": "alpha lambda_l1",
+        "quantiles": "quantile quantile_alpha",
+        "huber_delta": "huber_slope",
+        "tweedie_power": "tweedie_variance_power",
+        "learning_rate_decay": "learn_rate_annealing",
+        "monotone_constraints": "monotone_constraint monotonic_cst",
+        "interaction_constraints": "interaction_cst",
+        "time_limit": "max_runtime_secs",
+        "checkpoint": "snapshot_file",
         "max_bin": "border_count max_bins",
         "colsample_bytree": "feature_fraction sub_feature",
         "colsample_bynode": "feature_fraction_bynode max_features",
@@ -43,7 +52,7 @@ OUR_SPELLINGS = {
     }.items()
     for foreign in spellings.split()
 }
-FIT_ARGUMENTS = {"target", "weight", "group", "time", "features", "ignore", "categorical", "valid"}
+FIT_ARGUMENTS = {*column_arguments({}), "valid", "init_model", "callbacks"}
 
 
 class Declaration(NamedTuple):
@@ -66,6 +75,8 @@ class Parameters:
             hint = did_you_mean(name, known)
             if name in OUR_SPELLINGS:
                 hint = f" Here it is called {OUR_SPELLINGS[name]!r}."
+            if name == "alpha":
+                hint += " For a loss's parameter, use 'quantiles' or 'huber_delta'."
             elif name in FIT_ARGUMENTS:
                 hint = " Pass it to fit()."
             raise ParameterError(f"{cls.__name__} has no parameter {name!r}.{hint}")

@@ -72,6 +72,7 @@ FLAG = Rule(
     "True, False", lambda value: isinstance(value, int | np.bool_) and value in (0, 1), bool
 )
 
+SEED = whole(0, 2**64 - 1)
 # Those that Booster and Dataset share.
 MAX_BIN = whole(2, _core.MAX_BINS - 1)
 N_JOBS = Rule(

@@ -80,3 +80,38 @@ def splits(model):
 def assert_same_model(first, second, data):
     assert first.trees().equals(second.trees())
     np.testing.assert_array_equal(first.predict(data), second.predict(data))
+
+
+# Each loss: its parameters, and its name and parameter in tests/reference.
+LOSSES = {
+    "squared_error": ({}, "squared_error", None),
+    "absolute_error": ({}, "quantile", 0.5),
+    "huber": ({"huber_delta": 0.7}, "huber", 0.7),
+    "quantile": ({"quantiles": 0.85}, "quantile", 0.85),
+    "poisson": ({}, "tweedie", 1),
+    "gamma": ({}, "tweedie", 2),
+    "tweedie": ({"tweedie_power": 1.3}, "tweedie", 1.3),
+    "binary": ({}, "binary", None),
+    "multiclass": ({}, "multiclass", None),
+    "lambdarank": ({}, None, None),
+}
+
+
+def for_loss(loss, signal, seed=0):
+    """A target that suits the loss, and keywords for `fit` above."""
+    rng, mean = np.random.default_rng(seed), np.exp(signal / signal.std() / 2)
+    targets = {
+        "poisson": lambda: rng.poisson(mean),
+        "gamma": lambda: rng.gamma(3, mean),
+        "tweedie": lambda: rng.poisson(mean) * rng.gamma(3, size=len(mean)),
+        "binary": lambda: target_from(signal, "binary"),
+        "multiclass": lambda: target_from(signal, "multiclass"),
+        "lambdarank": lambda: target_from(signal, "multiclass"),
+    }
+    queries = {"query": rng.integers(len(signal) // 15, size=len(signal))}
+    fit_with = queries if loss == "lambdarank" else {}
+    return targets.get(loss, lambda: signal)(), {
+        "objective": loss,
+        "fit_with": fit_with,
+        **LOSSES[loss][0],
+    }

@@ -28,6 +28,12 @@ def exact_sum(values: Floats, weights: Floats | None = None) -> float:
     """The weighted sum, with the same bits in any order."""
 
 def logarithms(values: Floats) -> Floats: ...
+def exponentials(values: Floats) -> Floats: ...
+def location(
+    values: Floats, weights: Floats | None, quantile: float, huber_delta: float = 0
+) -> float:
+    """A quantile, plus the mean deviation from it within `huber_delta`. Weights average about 1."""
+
 def probabilities(scores: Floats, pool: Pool) -> Floats:
     """Outputs x rows to rows x outputs, by a sigmoid for one output and else a softmax."""
 
@@ -38,20 +44,35 @@ def random_keys(seed: int, count: int) -> NDArray[np.uint64]:
 def spread_rows(seed: int, wanted: int, row_count: int) -> NDArray[np.int64]:
     """One row from each of `wanted` equal stretches, or every row if there are no more."""
 
-class Derivatives:
-    """A loss's gradients (in `gradient_unit`s) and hessians at `scores`, outputs x rows."""
+def fill_derivatives(
+    loss: str,
+    scores: Floats,
+    targets: Floats,
+    weights: Floats | None,
+    gradients: NDArray[np.float32],
+    hessians: NDArray[np.float32],
+    pool: Pool,
+    gradient_unit: float = 1,
+    parameter: float = 0,
+    log_target_unit: float = 0,
+) -> None:
+    """Scores, gradients and hessians are outputs x rows; the rest is as in bc_loss_rows."""
 
-    gradients: NDArray[np.float32]
-    hessians: NDArray[np.float32]
-    def __init__(
+class Queries:
+    """Rows by query, in order of the queries' numbers. One thread at a time may use it."""
+
+    def __init__(self, numbers: Array, gains: Floats) -> None: ...
+    def discounted_gains(self, scores: Floats, cut: int, pool: Pool) -> Floats: ...
+    def fill_derivatives(
         self,
-        loss: str,
         scores: Floats,
-        targets: Floats,
         weights: Floats | None,
-        gradient_unit: float,
+        best_gains: Floats,
+        cut: int,
+        gradients: NDArray[np.float32],
+        hessians: NDArray[np.float32],
+        pool: Pool,
     ) -> None: ...
-    def update(self, pool: Pool) -> None: ...
 
 class Values:
     """A view of one column: numbers, or codes with the bin of each, and Arrow's null bitmap."""
@@ -94,6 +115,10 @@ class Matrix:
         starts: NDArray[np.int64],
         pool: Pool,
     ) -> None: ...
+    def borrow(self, other: Matrix, start: int, stop: int) -> None:
+        """Appends another matrix's columns, without a copy."""
+    def take(self, rows: Array, pool: Pool) -> Matrix: ...
+    def stored_bytes(self, column: int) -> bytes: ...
     def bins(self, column: int) -> NDArray[np.uint16]: ...
 
 class Layout:
@@ -126,7 +151,7 @@ class Router:
     def leaves(self, matrix: Matrix, tree_count: int, pool: Pool) -> NDArray[np.int32]: ...
 
 class Learner:
-    """`growth` and `criterion` have the fields of bc_growth and bc_criterion."""
+    """Its arguments are the fields of bc_growth, bc_criterion and bc_constraints."""
 
     def __init__(
         self,
@@ -136,14 +161,25 @@ class Learner:
         outputs: int,
         growth: dict[str, float],
         criterion: dict[str, float],
-        gradient_unit: float,
         included: NDArray[np.uint8] | None,
         shard_bounds: NDArray[np.int64] | None,
+        directions: NDArray[np.int8] | None,
+        sets: NDArray[np.uint8] | None,
     ) -> None: ...
+    def refit(
+        self,
+        output: int,
+        targets: Floats,
+        weights: Floats | None,
+        quantile: float,
+        huber_delta: float,
+    ) -> None:
+        """From now on, the output's leaves take the `location` of their residuals."""
     def boost(
         self,
         gradients: NDArray[np.float32],
         hessians: NDArray[np.float32],
+        gradient_units: list[float],
         scores: Floats,
         learning_rate: float,
         sampler: tuple[str, float, float],

@@ -8,7 +8,8 @@ It is one module because the parts share one table of kernels. _native.pyi docum
 cimport cython
 from cpython.buffer cimport PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from boostcore._core cimport c
 
@@ -16,6 +17,7 @@ import numpy as np
 
 include "base.pxi"
 include "numeric.pxi"
+include "loss.pxi"
 include "data.pxi"
 include "predict.pxi"
 include "train.pxi"

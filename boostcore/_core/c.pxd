@@ -1,6 +1,6 @@
 # The parts of csrc/ that Cython calls. The headers document them.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 cdef extern from "base/arena.h" nogil:
     enum: BC_MAX_ROWS
@@ -26,6 +26,7 @@ cdef extern from "kernels/kernels.h" nogil:
     enum: BC_MAX_BINS
     ctypedef struct bc_kernel_table:
         const char *name
+        void (*exponentials)(const double *, int64_t, double *) noexcept nogil
         void (*logarithms)(const double *, int64_t, double *) noexcept nogil
         double (*exact_sum)(const double *, const double *, int64_t) noexcept nogil
     const bc_kernel_table *bc_kernels
@@ -36,6 +37,7 @@ cdef extern from "kernels/kernels.h" nogil:
         BC_SAMPLE_NONE, BC_SAMPLE_UNIFORM, BC_SAMPLE_GOSS, BC_SAMPLE_MVS
     ctypedef enum bc_loss:
         BC_LOSS_SQUARED, BC_LOSS_LOGISTIC, BC_LOSS_SOFTMAX
+        BC_LOSS_QUANTILE, BC_LOSS_HUBER, BC_LOSS_TWEEDIE
     ctypedef struct bc_loss_rows:
         bc_loss loss
         int32_t outputs
@@ -46,6 +48,30 @@ cdef extern from "kernels/kernels.h" nogil:
         double gradient_unit
         float *gradients
         float *hessians
+        double parameter, log_target_unit
+
+cdef extern from "loss/location.h" nogil:
+    ctypedef struct bc_location_rule:
+        double quantile, huber_delta
+    double bc_whole_weight(double, int64_t)
+    double bc_find_location(const bc_location_rule *, double *, double *, int64_t)
+
+cdef extern from "loss/ranking.h" nogil:
+    ctypedef struct bc_queries:
+        int64_t count, longest
+        const int64_t *starts
+        int32_t *rows
+        const double *gains
+        const double *discounts
+    ctypedef struct bc_lambdas:
+        const double *scores
+        const double *weights
+        const double *best_gains
+        int32_t cut
+        float *gradients
+        float *hessians
+    bc_status bc_discounted_gains(const bc_queries *, const double *, int64_t, double *, bc_pool *)
+    bc_status bc_rank_gradients(const bc_queries *, const bc_lambdas *, bc_pool *)
 
 cdef extern from "loss/loss.h" nogil:
     void bc_gradients(const bc_loss_rows *, bc_pool *)
@@ -71,6 +97,11 @@ cdef extern from "data/binner.h" nogil:
     ctypedef struct bc_column:
         int32_t bin_count
         bint categorical
+        void *bins
+        uint32_t *rows
+        int32_t stored
+        uint16_t default_bin
+    size_t bc_column_width(const bc_column *)
     uint16_t bc_column_at(const bc_column *, uint32_t)
     ctypedef struct bc_matrix:
         int64_t row_count
@@ -92,6 +123,9 @@ cdef extern from "data/compressed.h" nogil:
         const int64_t *starts
     bc_status bc_bin_compressed(
         const bc_binner *, const bc_compressed *, bc_matrix *, int32_t, bc_pool *)
+
+cdef extern from "data/subset.h" nogil:
+    bc_status bc_copy_rows(const bc_matrix *, const uint32_t *, bc_matrix *, bc_pool *)
 
 cdef extern from "data/layout.h" nogil:
     ctypedef struct bc_layout_options:
@@ -127,23 +161,35 @@ cdef extern from "grow/round.h" nogil:
     ctypedef struct bc_growth:
         int32_t max_leaves, max_depth
         bint depthwise
-        double tree_feature_share, node_feature_share
+        double tree_feature_share, level_feature_share, node_feature_share
         int64_t histogram_bytes
+    ctypedef struct bc_constraints:
+        const int8_t *directions
+        const uint8_t *sets
+        int32_t set_bytes
     ctypedef struct bc_learner_settings:
         bc_growth growth
         const uint8_t *included
         const int64_t *shard_bounds
         int32_t shard_count
+        bc_constraints constraints
     ctypedef struct bc_step_rule:
         bc_criterion criterion
-        double gradient_unit, learning_rate
+        double gradient_unit
     ctypedef struct bc_sampler:
         bc_sampling kind
         double share, top_share
+    ctypedef struct bc_refit:
+        bc_location_rule rule
+        const double *targets
+        const double *weights
     ctypedef struct bc_lesson:
         float *gradients
         float *hessians
+        double *scores
         bc_step_rule rule
+        bc_refit refit
+        double learning_rate
         bc_sampler sampler
         uint64_t seed
     ctypedef struct bc_outcome:
@@ -155,4 +201,4 @@ cdef extern from "grow/round.h" nogil:
         bc_outcome *outcomes
     bc_round *bc_round_create(const bc_layout *, const bc_learner_settings *, int32_t, bc_pool *)
     void bc_round_destroy(bc_round *)
-    bc_status bc_round_run(bc_round *, const bc_lesson *, double *, int (*)() noexcept nogil)
+    bc_status bc_round_run(bc_round *, const bc_lesson *, int (*)() noexcept nogil)

@@ -100,6 +100,7 @@ cdef class Binner:
 cdef class Matrix:
     cdef c.bc_matrix *matrix
     cdef int32_t filled
+    cdef object lenders
 
     def __cinit__(self, int64_t row_count, int32_t column_count):
         require(0 <= row_count <= c.BC_MAX_ROWS and column_count >= 0, "bad shape")
@@ -169,6 +170,38 @@ cdef class Matrix:
                 binner.binner, &compressed, self.matrix, self.filled, pool.pool)
         check(status)
         self.filled += count
+
+    def borrow(self, Matrix other not None, int32_t start, int32_t stop):
+        require(0 <= start <= stop <= other.filled and other.row_count == self.row_count
+                and self.filled + stop - start <= self.matrix.column_count, "no such columns")
+        self.lenders = self.lenders or set()
+        self.lenders.add(other)
+        cdef int32_t column
+        for column in range(start, stop):
+            self.matrix.columns[self.filled] = other.matrix.columns[column]
+            self.filled += 1
+
+    def take(self, rows, Pool pool not None):
+        require(self.filled == self.matrix.column_count, "matrix is not filled")
+        require(not len(rows) or (0 <= rows[0] and rows.max() < self.row_count
+                and (np.diff(rows) > 0).all()), "rows must ascend within the matrix")
+        cdef const uint32_t[::1] numbers = rows.astype(np.uint32)
+        cdef Matrix part = Matrix(len(rows), self.filled)
+        cdef c.bc_status status
+        with nogil:
+            status = c.bc_copy_rows(self.matrix, &numbers[0], part.matrix, pool.pool)
+        check(status)
+        part.filled = self.filled
+        return part
+
+    def stored_bytes(self, int32_t column):
+        require(0 <= column < self.filled, "no such column")
+        cdef const c.bc_column *own = &self.matrix.columns[column]
+        cdef int64_t count = own.stored if own.rows else self.matrix.row_count
+        return (
+            PyBytes_FromStringAndSize(<char *>own.bins, count * c.bc_column_width(own))
+            + PyBytes_FromStringAndSize(<char *>own.rows, own.stored * sizeof(uint32_t))
+        )
 
     def bins(self, int32_t column):
         require(0 <= column < self.filled, "no such column")

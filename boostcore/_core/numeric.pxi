@@ -1,9 +1,5 @@
 # Arithmetic and random numbers that give the same bits everywhere.
 
-cdef dict LOSSES = {
-    "squared": c.BC_LOSS_SQUARED, "logistic": c.BC_LOSS_LOGISTIC, "softmax": c.BC_LOSS_SOFTMAX
-}
-
 
 cdef const double *start_or_null(const double[::1] values) noexcept:
     if values is None:
@@ -26,6 +22,27 @@ def logarithms(const double[::1] values not None):
     with nogil:
         c.bc_kernels.logarithms(&values[0], values.shape[0], &out[0])
     return result
+
+
+def exponentials(const double[::1] values not None):
+    result = np.empty(values.shape[0])
+    cdef double[::1] out = result
+    with nogil:
+        c.bc_kernels.exponentials(&values[0], values.shape[0], &out[0])
+    return result
+
+
+def location(values, const double[::1] weights, double quantile, double huber_delta=0):
+    cdef double[::1] own = np.array(values, np.float64), whole = np.empty(len(values))
+    require(own.shape[0] > 0 and (weights is None or weights.shape[0] == own.shape[0]), "bad size")
+    cdef c.bc_location_rule rule = c.bc_location_rule(quantile, huber_delta)
+    cdef double *whole_weights = NULL
+    cdef int64_t index
+    if weights is not None:
+        whole_weights = &whole[0]
+        for index in range(own.shape[0]):
+            whole[index] = c.bc_whole_weight(weights[index], own.shape[0])
+    return c.bc_find_location(&rule, &own[0], whole_weights, own.shape[0])
 
 
 def probabilities(const double[:, ::1] scores not None, Pool pool not None):
@@ -57,35 +74,3 @@ def spread_rows(uint64_t seed, int64_t wanted, int64_t row_count):
     for index in range(out.shape[0]):
         out[index] = c.bc_spread_row(seed, index, out.shape[0], row_count)
     return result
-
-
-@cython.final
-cdef class Derivatives:
-    cdef c.bc_loss_rows rows
-    cdef object inputs
-    cdef readonly object gradients, hessians
-
-    def __cinit__(
-        self,
-        str loss,
-        const double[:, ::1] scores not None,
-        const double[::1] targets not None,
-        const double[::1] weights,
-        double gradient_unit,
-    ):
-        require(targets.shape[0] == scores.shape[1], "one target per row")
-        require(weights is None or weights.shape[0] == scores.shape[1], "one weight per row")
-        require((scores.shape[0] > 1) == (loss == "softmax"), "wrong number of outputs")
-        self.inputs = scores, targets, weights
-        self.gradients = np.empty((scores.shape[0], scores.shape[1]), np.float32)
-        self.hessians = np.empty_like(self.gradients)
-        cdef float[:, ::1] gradients = self.gradients, hessians = self.hessians
-        cdef const double *factors = start_or_null(weights)
-        self.rows = c.bc_loss_rows(
-            LOSSES[loss], scores.shape[0], scores.shape[1], &scores[0, 0], &targets[0],
-            factors, gradient_unit, &gradients[0, 0], &hessians[0, 0],
-        )
-
-    def update(self, Pool pool not None):
-        with nogil:
-            c.bc_gradients(&self.rows, pool.pool)

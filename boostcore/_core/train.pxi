@@ -25,10 +25,11 @@ cdef int raise_pending() except? -1:
 @cython.final
 cdef class Learner:
     cdef c.bc_round *round
-    cdef c.bc_lesson lesson
+    cdef c.bc_lesson *lessons
+    cdef Scratch scratch
     cdef Layout layout
     cdef Pool pool
-    cdef object included
+    cdef list arrays
     cdef bint has_trees
 
     def __cinit__(
@@ -39,26 +40,38 @@ cdef class Learner:
         int32_t outputs,
         dict growth,
         dict criterion,
-        double gradient_unit,
         const uint8_t[::1] included,
         const int64_t[::1] shard_bounds,
+        const int8_t[::1] directions,
+        const uint8_t[:, ::1] sets,
     ):
-        cdef int64_t row_count = layout.matrix.matrix.row_count
-        cdef c.bc_learner_settings settings = c.bc_learner_settings(growth, NULL, NULL, 0)
-        self.lesson.rule.criterion = criterion
-        self.lesson.rule.gradient_unit = gradient_unit
+        cdef const c.bc_matrix *matrix = layout.matrix.matrix
+        cdef c.bc_learner_settings settings
+        memset(&settings, 0, sizeof(settings))
+        settings.growth = growth
         require(outputs > 0 and 0 < settings.growth.max_leaves <= 1 << 29, "bad size")
-        require(self.lesson.rule.criterion.min_rows >= 1, "a leaf needs a row")
+        require(criterion["min_rows"] >= 1, "a leaf needs a row")
         if included is not None:
-            require(included.shape[0] == row_count, "one flag per row")
+            require(included.shape[0] == matrix.row_count, "one flag per row")
             settings.included = &included[0]
         if shard_bounds is not None:
             bounds = list(shard_bounds)
-            require(bounds[:1] == [0] and bounds == sorted(bounds) and max(bounds) == row_count,
-                    "shards must cover the rows")
+            require(bounds[:1] == [0] and bounds == sorted(bounds)
+                    and max(bounds) == matrix.row_count, "shards must cover the rows")
             settings.shard_bounds = &shard_bounds[0]
             settings.shard_count = len(bounds) - 1
-        self.layout, self.pool, self.included = layout, pool, included
+        if directions is not None:
+            require(directions.shape[0] == matrix.column_count, "one direction per column")
+            settings.constraints.directions = &directions[0]
+        if sets is not None:
+            require(sets.shape[0] == matrix.column_count, "sets for each column")
+            settings.constraints.sets = &sets[0, 0]
+            settings.constraints.set_bytes = sets.shape[1]
+        self.layout, self.pool, self.scratch = layout, pool, Scratch()
+        self.arrays = [included, directions, sets]
+        self.lessons = <c.bc_lesson *>self.scratch.take(outputs, sizeof(c.bc_lesson))
+        for output in range(outputs):
+            self.lessons[output].rule.criterion = criterion
         with nogil:
             self.round = c.bc_round_create(layout.layout, &settings, outputs, pool.pool)
         allocated(self.round)
@@ -66,29 +79,51 @@ cdef class Learner:
     def __dealloc__(self):
         c.bc_round_destroy(self.round)
 
+    def refit(
+        self,
+        int32_t output,
+        const double[::1] targets not None,
+        const double[::1] weights,
+        double quantile,
+        double huber_delta,
+    ):
+        cdef int64_t row_count = self.layout.matrix.matrix.row_count
+        require(0 <= output < self.round.outputs and targets.shape[0] == row_count
+                and (weights is None or weights.shape[0] == row_count), "wrong shape")
+        cdef const double *factors = start_or_null(weights)
+        self.arrays += [targets, weights]
+        self.lessons[output].refit = c.bc_refit(
+            c.bc_location_rule(quantile, huber_delta), &targets[0], factors)
+
     def boost(
         self,
         float[:, ::1] gradients not None,
         float[:, ::1] hessians not None,
+        list gradient_units,
         double[:, ::1] scores not None,
         double learning_rate,
         tuple sampler,
         uint64_t seed,
     ):
-        cdef int32_t outputs = self.round.outputs
+        cdef int32_t output, outputs = self.round.outputs
         cdef int64_t row_count = self.layout.matrix.matrix.row_count
         require(
             gradients.shape[0] == hessians.shape[0] == scores.shape[0] == outputs
-            and gradients.shape[1] == hessians.shape[1] == scores.shape[1] == row_count,
+            and gradients.shape[1] == hessians.shape[1] == scores.shape[1] == row_count
+            and len(gradient_units) == outputs,
             "wrong shape")
-        self.lesson.gradients = &gradients[0, 0]
-        self.lesson.hessians = &hessians[0, 0]
-        self.lesson.rule.learning_rate = learning_rate
-        self.lesson.sampler = c.bc_sampler(SAMPLERS[sampler[0]], sampler[1], sampler[2])
-        self.lesson.seed = seed
+        cdef c.bc_lesson *lesson
+        for output in range(outputs):
+            lesson = &self.lessons[output]
+            lesson.gradients, lesson.hessians = &gradients[output, 0], &hessians[output, 0]
+            lesson.scores = &scores[output, 0]
+            lesson.rule.gradient_unit = gradient_units[output]
+            lesson.learning_rate = learning_rate
+            lesson.sampler = c.bc_sampler(SAMPLERS[sampler[0]], sampler[1], sampler[2])
+            lesson.seed = c.bc_random(seed, output)
         cdef c.bc_status status
         with nogil:
-            status = c.bc_round_run(self.round, &self.lesson, &scores[0, 0], check_signals)
+            status = c.bc_round_run(self.round, self.lessons, check_signals)
         self.has_trees = False
         raise_pending()
         self.has_trees = status == c.BC_OK

@@ -55,7 +55,7 @@ def bin_for_training(
     matrix = _core.Matrix(len(roles.target.values), len(schema.features))
     features, bins = list(schema.features), []
     for group, block in read_blocks(source, schema.features, schema.names, roles.kept, pool):
-        for index in block.copies_of(roles.target):
+        for index in (index for target in roles.targets for index in block.copies_of(target)):
             name = features[group.start + index].name
             raise DataError(
                 f"Column {name!r} equals the target in every row, so a model would learn nothing "

@@ -26,9 +26,13 @@ def is_levels(bins: Bins) -> bool:
     return isinstance(bins, pa.Array)
 
 
+def bin_count(bins: Bins) -> int:
+    return len(bins) + (1 if is_levels(bins) else 2)
+
+
 def make_binner(features: Sequence[Bins]) -> _core.Binner:
     return _core.Binner(
-        [len(bins) + (1 if is_levels(bins) else 2) for bins in features],
+        list(map(bin_count, features)),
         [is_levels(bins) for bins in features],
         np.concatenate([np.empty(0), *(bins for bins in features if not is_levels(bins))]),
     )

@@ -178,8 +178,10 @@ def read_blocks(
     size = max(2, min(MOST_COLUMNS_AT_ONCE, MOST_CELLS_AT_ONCE // max(source.row_count, 1)))
 
     def dense(group: slice) -> DenseBlock:
-        parts = zip(features[group], names[group], source.read(names[group]), strict=True)
-        columns = [keep_rows(conform(source, *part), kept) for part in parts]
+        distinct = list(dict.fromkeys(names[group]))
+        read = dict(zip(distinct, source.read(distinct), strict=True))
+        pairs = zip(features[group], names[group], strict=True)
+        columns = [keep_rows(conform(source, f, name, read[name]), kept) for f, name in pairs]
         return DenseBlock(source, features[group], columns, pool)
 
     def stays_compressed(feature: Feature) -> bool:

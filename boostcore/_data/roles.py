@@ -1,7 +1,8 @@
-"""The columns that are not features: target, weight, group and time."""
+"""The columns that are not features: target, weight, offset, query, group and time."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,45 @@ from boostcore._data.columns import Column, as_codes, as_numpy, as_objects, keep
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import is_instance
 from boostcore._data.sources.memory import CONVERSION_ERRORS, to_column, type_of
-from boostcore._data.target import Target
+from boostcore._data.target import LARGEST_TARGET, MAX_CLASSES, Target, refuse_rows
+from boostcore._data.truth import Truth
 from boostcore._types import Array, Floats, Mask
 from boostcore._wording import first_line
 from boostcore.errors import DataError, ParameterError
+
+ROLES = ("target", "weight", "offset", "query", "group", "time")
 
 
 @dataclass(frozen=True)
 class Roles:
     """Their values, for the rows that count: those whose weight is not zero."""
 
-    names: dict[str, str]  # of the roles that were given as columns
+    names: dict[str, Any]  # of the roles that were given as columns; a list for several targets
     kept: Mask | None  # which of the table's rows count; None for all
-    target: Target
+    targets: tuple[Target, ...]
     weights: Floats | None  # with a mean of 1; None when all are equal
-    groups: Array | None  # numbered in order of value
+    offsets: Floats | None
+    queries: Array | None  # numbered in order of value, as groups are
+    groups: Array | None
     times: Array | None
+
+    @property
+    def target(self) -> Target:
+        return self.targets[0]
+
+    def truth(self, classes: Array | None) -> Truth:
+        columns = [target.encoded(classes) for target in self.targets]
+        targets = columns[0] if len(columns) == 1 else np.array(columns).T
+        return Truth(targets, self.weights, self.offsets, self.queries)
+
+    def take(self, rows: Array) -> "Roles":
+        weights, offsets, queries, groups, times = (
+            None if values is None else values[rows]
+            for values in (self.weights, self.offsets, self.queries, self.groups, self.times)
+        )
+        weights = None if weights is None else scale_to_mean_one(weights)
+        targets = tuple(target.take(rows) for target in self.targets)
+        return Roles(self.names, None, targets, weights, offsets, queries, groups, times)
 
 
 def scale_to_mean_one(weights: Floats) -> Floats | None:
@@ -87,10 +111,7 @@ class _Role:
         return str(kind)
 
     def refuse(self, bad: Mask, problem: str, remedy: str = "Fix or remove those rows.") -> None:
-        if bad.any():
-            rows = np.flatnonzero(bad) if self.kept is None else np.flatnonzero(self.kept)[bad]
-            others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-            raise DataError(f"{self.subject} is {problem} in row {rows[0]}{others}. {remedy}")
+        refuse_rows(self.subject, self.kept, bad, problem, remedy)
 
     def numbers(self) -> Array:
         values = as_numpy(self.column)
@@ -147,15 +168,96 @@ def _read_times(role: _Role) -> Array:
         ) from error
 
 
-def role_names(source: Source, given: Mapping[str, Any]) -> dict[str, str]:
-    if given["target"] is None:
-        raise ParameterError("A target is needed: pass target= as a column name or an array.")
-    names = {role: name for role, name in given.items() if isinstance(name, str)}
-    for role, name in names.items():
-        source.require([name], f"which is the {role}")
+def _offsets(role: _Role) -> Floats:
+    role.require_kind("number")
+    offsets = role.numbers().astype(np.float64)
+    role.refuse(np.abs(offsets) > LARGEST_TARGET, f"beyond ±{LARGEST_TARGET:g}")
+    return offsets
+
+
+def _numbered(role: _Role) -> Array:
+    role.require_kind("number", "text", "datetime")
+    return role.numbered_levels()[1]
+
+
+def _are_names(target: Any, source: Source) -> bool:
+    """A list of text is either the names of several targets, or one label for each row."""
+    if not isinstance(target, list | tuple) or not all(isinstance(item, str) for item in target):
+        return False
+    if len(set(target)) == len(target) > 0 and all(name in source.types for name in target):
+        return True
+    return len(target) != source.row_count and any(name in source.types for name in target)
+
+
+def _require_columns(source: Source, role: str, names: list[str]) -> None:
+    source.require(names, f"which is the {role}")
+    for name in names:
         if kind_of(source.types[name]) is None:
             raise DataError(f"The {role} column {name!r} {source.describe_type(name)}.")
+
+
+def role_names(source: Source, given: Mapping[str, Any]) -> dict[str, Any]:
+    if given["target"] is None:
+        raise ParameterError("A target is needed: pass target= as a column name or an array.")
+    names: dict[str, Any] = {role: name for role, name in given.items() if isinstance(name, str)}
+    if _are_names(target := given["target"], source):
+        if len(set(target)) < len(target):
+            raise ParameterError("target= names a column twice.")
+        names["target"] = target[0] if len(target) == 1 else list(target)
+    for role, own in names.items():
+        _require_columns(source, role, named_columns({role: own}))
     return names
+
+
+def scoring_roles(given: Mapping[str, Any], trained_with: Mapping[str, Any]) -> dict[str, Any]:
+    """The roles of rows that a model is judged on, which default to the training columns."""
+    inherited = {role: trained_with.get(role) for role in ("target", "weight", "offset", "query")}
+    return inherited | {role: given[role] for role in ROLES if given.get(role) is not None}
+
+
+def named_columns(names: Mapping[str, Any]) -> list[str]:
+    return [name for own in names.values() for name in ([own] if isinstance(own, str) else own)]
+
+
+def _read(source: Source, data: Any, role: str, given: Any, kept: Mask | None) -> _Role:
+    if not isinstance(given, str):
+        return _Role(f"The {role}", keep_rows(_given_column(role, given, source, data), kept), kept)
+    _require_columns(source, role, [given])
+    return _Role(f"The {role} {given!r}", keep_rows(source.read([given])[0], kept), kept)
+
+
+def _target_parts(target: Any) -> list[Any]:
+    """The columns of a two-dimensional target, or else the target itself."""
+    if is_instance(target, "pandas", "DataFrame"):
+        return [column for _, column in target.items()]
+    if isinstance(target, pa.Table) or is_instance(target, "polars", "DataFrame"):
+        return list(pa.table(target).columns)
+    if isinstance(target, list | tuple) and target and isinstance(target[0], list | tuple):
+        target = np.array(target, object)
+    return list(target.T) if isinstance(target, np.ndarray) and target.ndim == 2 else [target]
+
+
+def _read_targets(
+    source: Source, data: Any, given: Any, name: Any, kept: Mask | None
+) -> tuple[Target, ...]:
+    parts = named_columns({"target": name}) if name is not None else _target_parts(given)
+    if not 0 < len(parts) <= MAX_CLASSES:
+        raise DataError(f"There are {len(parts):,} targets; 1 to {MAX_CLASSES:,} are needed.")
+    targets = []
+    for number, part in enumerate(parts):
+        label = f"target's column {number}" if len(parts) > 1 and name is None else "target"
+        role = _read(source, data, label, part, kept)
+        declared = source.types[part] if isinstance(part, str) else type_of(role.column)
+        targets.append(replace(_read_target(role, declared), kept=kept))
+    return tuple(targets)
+
+
+def read_offsets(source: Source, data: Any, given: Any, kept: Mask | None = None) -> Floats:
+    """`given` is a name, an array, or one number for all rows."""
+    if isinstance(given, Real):
+        count = source.row_count if kept is None else int(kept.sum())
+        return _offsets(_Role("The offset", np.full(count, float(given)), kept))
+    return _offsets(_read(source, data, "offset", given, kept))
 
 
 def read_roles(source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
@@ -166,32 +268,22 @@ def read_roles(source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
             f"The table has {source.row_count:,} rows; 1 to {_core.MAX_ROWS:,} are needed."
         )
 
-    def read(role: str, kept: Mask | None) -> _Role | None:
-        if role in names:
-            column = source.read([names[role]])[0]
-            return _Role(f"The {role} {names[role]!r}", keep_rows(column, kept), kept)
-        if given.get(role) is None:
-            return None
-        return _Role(
-            f"The {role}", keep_rows(_given_column(role, given[role], source, data), kept), kept
-        )
+    def read(role: str, kept: Mask | None, convert: Callable[[_Role], Array]) -> Array | None:
+        own = given.get(role)
+        return None if own is None else convert(_read(source, data, role, own, kept))
 
-    kept = weights = None
-    if weight := read("weight", None):
-        raw = _read_weights(weight)
-        kept = None if raw.all() else raw > 0
-        weights = scale_to_mean_one(keep_rows(raw, kept))
-    target, group, time = (read(role, kept) for role in ("target", "group", "time"))
-    assert target
-    if group:
-        group.require_kind("number", "text", "datetime")
+    kept = None
+    if (weights := read("weight", None, _read_weights)) is not None:
+        kept = None if weights.all() else weights > 0
+        weights = scale_to_mean_one(keep_rows(weights, kept))
+    offset = given.get("offset")
     return Roles(
         names,
         kept,
-        _read_target(
-            target, source.types[names["target"]] if "target" in names else type_of(target.column)
-        ),
+        _read_targets(source, data, given["target"], names.get("target"), kept),
         weights,
-        group.numbered_levels()[1] if group else None,
-        _read_times(time) if time else None,
+        None if offset is None else read_offsets(source, data, offset, kept),
+        read("query", kept, _numbered),
+        read("group", kept, _numbered),
+        read("time", kept, _read_times),
     )

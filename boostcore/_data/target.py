@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostcore._data.columns import Column, as_numpy, as_objects, kind_of
-from boostcore._types import Array, Floats
+from boostcore._types import Array, Floats, Mask
 from boostcore._wording import some
 from boostcore.errors import DataError
 
@@ -14,11 +14,31 @@ MAX_CLASSES = 10_000
 LARGEST_TARGET, SMALLEST_SPREAD = 1e100, 1e-100
 
 
+def refuse_rows(subject: str, kept: Mask | None, bad: Mask, problem: str, remedy: str) -> None:
+    if bad.any():
+        rows = np.flatnonzero(bad) if kept is None else np.flatnonzero(kept)[bad]
+        others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        raise DataError(f"{subject} is {problem} in row {rows[0]}{others}. {remedy}")
+
+
 @dataclass(frozen=True)
 class Target:
     subject: str  # how errors refer to it
     values: Array  # finite numbers, or positions in `labels`
     labels: Array | None = None  # sorted; for text and category columns
+    kept: Mask | None = None  # which of the table's rows these are
+
+    def refuse(self, bad: Mask, problem: str, remedy: str) -> None:
+        refuse_rows(self.subject, self.kept, bad, problem, remedy)
+
+    def take(self, rows: Array) -> "Target":
+        if self.labels is None:
+            return Target(self.subject, self.values[rows])
+        occurring, values = np.unique(self.values[rows], return_inverse=True)
+        return Target(self.subject, values, self.labels[occurring])
+
+    def is_probabilities(self) -> bool:
+        return self.has_fractions() and bool(self.values.min() >= 0 and self.values.max() <= 1)
 
     @property
     def is_labels(self) -> bool:
@@ -87,7 +107,9 @@ class Target:
 
     def encoded(self, classes: Array | None) -> Floats:
         """As a loss reads it: class numbers if there are classes."""
-        return self._numbers() if classes is None else self._class_numbers(classes)
+        if classes is None or (classes.tolist() == [0, 1] and self.is_probabilities()):
+            return self._numbers()
+        return self._class_numbers(classes)
 
     def is_copied_by(self, column: Column) -> bool:
         """Whether a column from `as_numbers` or `as_codes` equals this target in every row."""

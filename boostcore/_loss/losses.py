@@ -1,91 +1,57 @@
-"""Each loss: where boosting starts, its derivatives, and the link from scores to predictions."""
+"""The loss that each objective stands for."""
 
-from abc import ABC, abstractmethod
+from typing import Any
 
-import numpy as np
-
-from boostcore import _core
-from boostcore._types import Floats
-
-
-def weighted_mean(values: Floats, weights: Floats | None) -> float:
-    total = len(values) if weights is None else _core.exact_sum(weights)
-    return _core.exact_sum(values, weights) / total
-
-
-class Loss(ABC):
-    """Scores are outputs x rows. Class targets are positions in the list of classes."""
-
-    kernel: str
-    default_metric: str
-    outputs = 1
-
-    @abstractmethod
-    def starting_scores(self, targets: Floats, weights: Floats | None) -> Floats:
-        """The constant that minimises the loss."""
-
-    @abstractmethod
-    def link(self, scores: Floats, pool: _core.Pool) -> Floats:
-        """A value per row, or rows x outputs."""
-
-    def gradient_unit(self, targets: Floats) -> float:
-        return 1.0
-
-
-class SquaredError(Loss):
-    kernel, default_metric = "squared", "rmse"
-
-    def starting_scores(self, targets: Floats, weights: Floats | None) -> Floats:
-        low = targets.min()  # taken off first, so that a constant target gives exactly itself
-        return np.array([low + weighted_mean(targets - low, weights)])
-
-    def link(self, scores: Floats, pool: _core.Pool) -> Floats:
-        return scores.reshape(-1)
-
-    def gradient_unit(self, targets: Floats) -> float:
-        # It scales with the target, so a rescaled target is rounded alike. The odd factor keeps
-        # round residuals off the powers of two, where the rounding scale changes.
-        return float(np.ptp(targets)) * 0.5772156649 or 1.0
-
-
-class Softmax(Loss):
-    kernel, default_metric = "softmax", "log_loss"
-
-    def __init__(self, classes: int) -> None:
-        self.classes = self.outputs = classes
-
-    def starting_scores(self, targets: Floats, weights: Floats | None) -> Floats:
-        return _core.logarithms(class_shares(targets, weights, self.classes))
-
-    def link(self, scores: Floats, pool: _core.Pool) -> Floats:
-        return _core.probabilities(scores, pool)
-
-
-class Logistic(Loss):
-    kernel, default_metric = "logistic", "log_loss"
-
-    def starting_scores(self, targets: Floats, weights: Floats | None) -> Floats:
-        return np.diff(_core.logarithms(class_shares(targets, weights, 2)))
-
-    def link(self, scores: Floats, pool: _core.Pool) -> Floats:
-        return _core.probabilities(scores, pool).reshape(-1)
-
-
-def class_shares(targets: Floats, weights: Floats | None, classes: int) -> Floats:
-    numbers = targets.astype(np.uint16)
-    counts = np.bincount(numbers, minlength=classes)
-    totals = counts.astype(np.float64)
-    if weights is not None:
-        by_class = np.split(weights[np.argsort(numbers, kind="stable")], np.cumsum(counts)[:-1])
-        totals = np.array([_core.exact_sum(part) for part in by_class])
-    return np.maximum(totals / _core.exact_sum(totals), np.finfo(np.float64).tiny)
-
+from boostcore._data.roles import Roles
+from boostcore._data.truth import Truth
+from boostcore._loss.base import Loss
+from boostcore._loss.classification import Logistic, Softmax
+from boostcore._loss.custom import Custom
+from boostcore._loss.ranking import LambdaRank
+from boostcore._loss.regression import AbsoluteError, Huber, Quantile, SquaredError, Tweedie
+from boostcore._types import Array
+from boostcore.errors import DataError
 
 CLASS_OBJECTIVES = ("binary", "multiclass")
-OBJECTIVES = ("squared_error", *CLASS_OBJECTIVES)
+OBJECTIVES = (
+    *("squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"),
+    *CLASS_OBJECTIVES,
+    "lambdarank",
+    "custom",  # what a saved model has in place of a function
+)
+# The parameters that belong to one objective each.
+OWN_PARAMETERS = {"quantiles": "quantile", "huber_delta": "huber", "tweedie_power": "tweedie"}
 
 
-def make_loss(objective: str, class_count: int) -> Loss:
-    if objective == "squared_error":
-        return SquaredError()
-    return Logistic() if class_count == 2 else Softmax(class_count)
+def objective_name(objective: Any) -> str:
+    return "custom" if callable(objective) else str(objective)
+
+
+def make_loss(params: dict[str, Any], class_count: int, target_count: int) -> Loss:
+    match objective := params["objective"]:
+        case "squared_error":
+            return SquaredError(target_count)
+        case "absolute_error":
+            return AbsoluteError(target_count)
+        case "huber":
+            return Huber(target_count, float(params["huber_delta"]))
+        case "quantile":
+            return Quantile(target_count, params["quantiles"])
+        case "poisson" | "gamma" | "tweedie":
+            power = {"poisson": 1, "gamma": 2}.get(objective) or params["tweedie_power"]
+            return Tweedie(target_count, objective, float(power))
+        case "binary" | "multiclass":
+            return Logistic() if class_count == 2 else Softmax(class_count)
+        case "lambdarank":
+            return LambdaRank()
+    return Custom(target_count, objective if callable(objective) else None)
+
+
+def checked_truth(roles: Roles, loss: Loss, classes: Array | None, target_count: int) -> Truth:
+    """The rows of a table that a model is judged on."""
+    if len(roles.targets) != target_count:
+        raise DataError(f"There are {len(roles.targets)} targets, but training had {target_count}.")
+    truth = roles.truth(classes)
+    for target, values in zip(roles.targets, truth.columns, strict=True):
+        loss.check(target, values)
+    return truth

@@ -1,19 +1,15 @@
 """Metrics. Each is f(targets, predictions, weights), with classes as their positions."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from boostcore import _core
-from boostcore._loss.losses import weighted_mean
+from boostcore._loss.base import elementwise, weighted_mean
 from boostcore._types import Array, Floats
-from boostcore.errors import DataError, ParameterError
+from boostcore.errors import DataError
 
 Weights = Floats | None
-MetricFunction = Callable[[Floats, Floats, Weights], float]
 
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
@@ -32,18 +28,55 @@ def mae(targets: Floats, predictions: Floats, weights: Weights) -> float:
 
 
 def r2(targets: Floats, predictions: Floats, weights: Weights) -> float:
+    if targets.ndim == 2:
+        pairs = zip(targets.T, predictions.T, strict=True)
+        return weighted_mean(np.array([r2(*pair, weights) for pair in pairs]), None)
     if targets.min() == targets.max():
         raise DataError("r2 is undefined where the target is constant.")
     variance = mse(targets, np.full_like(targets, weighted_mean(targets, weights)), weights)
     return 1 - mse(targets, predictions, weights) / variance
 
 
+def huber(targets: Floats, predictions: Floats, weights: Weights, delta: float) -> float:
+    errors = np.abs(predictions - targets)
+    within = np.minimum(errors, delta)
+    return weighted_mean(within * (errors - within / 2), weights)
+
+
+def pinball(targets: Floats, predictions: Floats, weights: Weights, quantiles: Floats) -> float:
+    errors = (targets.T - predictions.T).T
+    return weighted_mean(np.maximum(quantiles * errors, (quantiles - 1) * errors), weights)
+
+
+def _log(values: Floats, floor: float = float(np.finfo(np.float64).tiny)) -> Floats:
+    return elementwise(_core.logarithms, np.maximum(values, floor))
+
+
+def deviance(targets: Floats, predictions: Floats, weights: Weights, power: float) -> float:
+    """Tweedie's mean deviance."""
+    log_targets, log_predictions = _log(targets), _log(predictions)
+    if power == 1:
+        halves = targets * (log_targets - log_predictions) - targets + predictions
+    elif power == 2:
+        halves = log_predictions - log_targets + targets / predictions - 1
+    else:
+        own = np.where(targets > 0, elementwise(_core.exponentials, (2 - power) * log_targets), 0)
+        falling = elementwise(_core.exponentials, (1 - power) * log_predictions)
+        halves = own / ((1 - power) * (2 - power)) + falling * (
+            predictions / (2 - power) - targets / (1 - power)
+        )
+    return 2 * weighted_mean(halves, weights)
+
+
 def log_loss(targets: Floats, predictions: Floats, weights: Weights) -> float:
-    if predictions.ndim == 1:
+    if predictions.ndim == 2:
+        chances = predictions[np.arange(len(targets)), targets.astype(np.intp)]
+    elif (targets == np.floor(targets)).all():
         chances = np.abs(predictions - (1 - targets))
     else:
-        chances = predictions[np.arange(len(targets)), targets.astype(np.intp)]
-    return -weighted_mean(_core.logarithms(np.maximum(chances, SMALLEST_PROBABILITY)), weights)
+        second, first = (_log(own, SMALLEST_PROBABILITY) for own in (predictions, 1 - predictions))
+        return -weighted_mean(targets * second + (1 - targets) * first, weights)
+    return -weighted_mean(_log(chances, SMALLEST_PROBABILITY), weights)
 
 
 def likeliest_class(predictions: Floats) -> Array:
@@ -51,6 +84,8 @@ def likeliest_class(predictions: Floats) -> Array:
 
 
 def accuracy(targets: Floats, predictions: Floats, weights: Weights) -> float:
+    if predictions.ndim == 1:
+        return weighted_mean(np.where(predictions > 0.5, targets, 1 - targets), weights)
     return weighted_mean((likeliest_class(predictions) == targets).astype(np.float64), weights)
 
 
@@ -58,10 +93,11 @@ def _by_falling_score(
     targets: Floats, predictions: Floats, weights: Weights
 ) -> tuple[Floats, Floats]:
     """The weight of the positives and of the negatives at each distinct prediction."""
-    if targets.min() == targets.max():
+    if targets.max() == 0 or targets.min() == 1:
         raise DataError("auc and average_precision need both classes among the rows they score.")
-    # Sums of ones are exact in any order, so only weights need the slower stable sort.
-    order = np.argsort(-predictions, kind=None if weights is None else "stable")
+    # Sums of ones are exact in any order, so only fractions need the slower stable sort.
+    is_exact = weights is None and (targets == np.floor(targets)).all()
+    order = np.argsort(-predictions, kind=None if is_exact else "stable")
     starts = np.flatnonzero(np.diff(predictions[order], prepend=np.inf))
     positive, weight = targets[order], 1.0 if weights is None else weights[order]
     return np.add.reduceat(positive * weight, starts), np.add.reduceat(
@@ -78,68 +114,3 @@ def auc(targets: Floats, predictions: Floats, weights: Weights) -> float:
 def average_precision(targets: Floats, predictions: Floats, weights: Weights) -> float:
     positives, negatives = _by_falling_score(targets, predictions, weights)
     return weighted_mean(np.cumsum(positives) / np.cumsum(positives + negatives), positives)
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    function: MetricFunction
-    higher_is_better: bool = False
-
-
-_NUMBERS, _TWO, _MANY = "regression", "two classes", "more than two classes"
-_BUILT_IN: dict[str, tuple[Metric, set[str]]] = {
-    function.__name__: (Metric(function.__name__, function, higher_is_better), tasks)
-    for function, higher_is_better, tasks in [
-        (rmse, False, {_NUMBERS, _TWO}),
-        (mse, False, {_NUMBERS, _TWO}),
-        (mae, False, {_NUMBERS, _TWO}),
-        (r2, True, {_NUMBERS}),
-        (log_loss, False, {_TWO, _MANY}),
-        (accuracy, True, {_TWO, _MANY}),
-        (auc, True, {_TWO}),
-        (average_precision, True, {_TWO}),
-    ]
-}
-METRIC_NAMES = tuple(_BUILT_IN)
-
-
-def _custom(function: Callable[..., Any]) -> Metric:
-    name = getattr(function, "__name__", type(function).__name__)
-
-    def checked(targets: Floats, predictions: Floats, weights: Weights) -> float:
-        # Copies, since these arrays are still in use for training.
-        all_weights = np.ones(len(targets)) if weights is None else weights.copy()
-        value = function(targets.copy(), predictions.copy(), all_weights)
-        if not isinstance(value, int | float | np.integer | np.floating) or math.isnan(value):
-            raise ParameterError(f"The metric {name} must return a number, but gave {value!r}.")
-        return float(value)
-
-    return Metric(name, checked)
-
-
-def as_list(choice: Any) -> list[Any]:
-    return choice if isinstance(choice, list) else [choice]
-
-
-def make_metrics(wanted: Sequence[str | Callable[..., Any]], class_count: int) -> list[Metric]:
-    """`class_count` is 0 for regression."""
-    task = {0: _NUMBERS, 2: _TWO}.get(class_count, _MANY)
-    suitable = [name for name, (_, tasks) in _BUILT_IN.items() if task in tasks]
-    metrics: dict[str, Metric] = {}
-    for item in wanted:
-        if isinstance(item, str) and item not in suitable:
-            raise ParameterError(
-                f"The metric {item!r} does not suit {task}. Use {', '.join(suitable)}."
-            )
-        metric = _BUILT_IN[item][0] if isinstance(item, str) else _custom(item)
-        if metric.name in metrics:
-            raise ParameterError(f"Two metrics are both named {metric.name!r}.")
-        metrics[metric.name] = metric
-    return list(metrics.values())
-
-
-def score(
-    metrics: Sequence[Metric], targets: Floats, predictions: Floats, weights: Weights
-) -> dict[str, float]:
-    return {metric.name: metric.function(targets, predictions, weights) for metric in metrics}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import operator
 import struct
 from typing import Any, get_args
 
@@ -12,7 +13,7 @@ from boostcore._data.columns import Kind
 from boostcore._data.schema import Feature, Schema
 from boostcore._loss.losses import CLASS_OBJECTIVES, OBJECTIVES
 from boostcore._model.model import Model
-from boostcore._model.trees import NODE, Trees
+from boostcore._model.trees import NODE, LevelTable, Trees
 from boostcore._wording import first_line
 from boostcore.errors import ModelFileError
 
@@ -33,15 +34,18 @@ def to_bytes(estimator: str, model: Model) -> bytes:
         "objective": model.objective,
         "features": [[f.name, f.kind, f.categorical] for f in model.schema.features],
         "array_width": model.schema.array_width,
-        "levels": [
-            [f, type_names[levels.type], levels.to_pylist()] for f, levels in model.levels.items()
+        "tables": [
+            [f, type_names[levels.type], levels.to_pylist()] for f, levels in model.trees.tables
         ],
         "classes": None if classes is None else [classes.dtype.name, classes.tolist()],
         "starting_scores": model.starting_scores.tolist(),
         "roles": model.role_names,
-        "params": _storable(model.params),
+        "target_count": model.target_count,
+        "has_offset": model.has_offset,
+        "params": _storable(model.params | {"objective": model.objective}),
         "history": model.history,
         "best_score": model.best_score,
+        "progress": model.progress,
         "lengths": [len(getattr(model.trees, name)) for name in ARRAYS],
     }
     text = json.dumps(header, separators=(",", ":")).encode()
@@ -77,36 +81,45 @@ def _read_schema(header: dict[str, Any]) -> Schema:
     return Schema(features, header["array_width"])
 
 
-def _read_trees(lengths: list[int], body: memoryview) -> Trees:
+def _read_trees(header: dict[str, Any], body: memoryview) -> Trees:
     arrays, offset = {}, 0
-    for (name, dtype), length in zip(ARRAYS.items(), lengths, strict=True):
+    for (name, dtype), length in zip(ARRAYS.items(), header["lengths"], strict=True):
         _expect(length >= 0, "negative length")
         arrays[name] = np.frombuffer(body, dtype, length, offset).copy()
         offset += length * dtype.itemsize
     _expect(offset == len(body), "bytes after the trees")
-    return Trees(**arrays)
+    tables = [
+        LevelTable(int(f), pa.array(own, LEVEL_TYPES[kind])) for f, kind, own in header["tables"]
+    ]
+    return Trees(**arrays, tables=tuple(tables))
 
 
 def _check(model: Model) -> None:
     trees = model.trees
     _expect(model.objective in OBJECTIVES, f"unknown objective {model.objective!r}")
     _expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
+    _expect(0 < model.target_count <= len(model.starting_scores), "wrong number of targets")
     _expect(model.starting_scores.shape == (model.loss.outputs,), "wrong starting scores")
     _expect(len(trees.sizes) % model.loss.outputs == 0, "an incomplete round")
     _expect(np.isfinite(model.starting_scores).all(), "a score is not finite")
     for field in ("value", "gain", "hessian"):
         _expect(np.isfinite(trees.nodes[field]).all(), f"a node's {field} is not finite")
     _expect(not np.isnan(trees.nodes["threshold"]).any(), "a threshold is not a number")
-    for index, levels in model.levels.items():
+    for index, levels in trees.tables:
         feature = model.schema.features[index]
         is_text = levels.type == LEVEL_TYPES["text"]
         _expect(feature.categorical and is_text == (feature.kind == "text"), "wrong levels")
+    is_category = np.array([feature.categorical for feature in model.schema.features])
+    owners = np.array([*(table.feature for table in trees.tables), -1])
+    features, tables = (trees.nodes[field][trees.splits] for field in ("feature", "table"))
+    _expect((owners[tables] == np.where(is_category[features], features, -1)).all(), "wrong levels")
+    leaves = trees.nodes[trees.nodes["feature"] < 0]
+    _expect((leaves["table"] == -1).all() and not leaves["level_count"].any(), "a leaf has levels")
+    _expect((tables >= -1).all(), "wrong levels")
     _ = model.predictor  # the core checks the trees' structure
     splits = trees.nodes[trees.splits_in_growth_order()]
-    level_counts = np.array(
-        [len(model.levels.get(f, ())) for f in range(len(model.schema.features))]
-    )
-    limits = np.repeat(level_counts[splits["feature"]], splits["level_count"])
+    level_counts = np.array([*(len(table.levels) for table in trees.tables), 0])
+    limits = np.repeat(level_counts[splits["table"]], splits["level_count"])
     _expect((trees.levels < limits).all(), "a split lists an unknown level")
 
 
@@ -119,14 +132,17 @@ def _read_model(header: dict[str, Any], body: memoryview) -> Model:
         _expect(classes.ndim == 1, "bad classes")
     model = Model(
         schema=_read_schema(header),
-        levels={
-            int(f): pa.array(values, LEVEL_TYPES[kind]) for f, kind, values in header["levels"]
-        },
         objective=header["objective"],
         classes=classes,
         starting_scores=np.array(header["starting_scores"], np.float64),
-        trees=_read_trees(header["lengths"], body),
-        role_names={str(role): str(name) for role, name in header["roles"].items()},
+        trees=_read_trees(header, body),
+        role_names={
+            str(role): list(map(str, own)) if isinstance(own, list) else str(own)
+            for role, own in header["roles"].items()
+        },
+        target_count=operator.index(header["target_count"]),
+        has_offset=bool(header["has_offset"]),
+        progress=dict(header["progress"]),
         params={
             name: dict(value["pairs"]) if isinstance(value, dict) else value
             for name, value in header["params"].items()

@@ -4,10 +4,9 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-
 from boostcore._data.schema import Schema
-from boostcore._loss.losses import Loss, make_loss
+from boostcore._loss.base import Loss
+from boostcore._loss.losses import make_loss
 from boostcore._model.predictor import Predictor
 from boostcore._model.trees import Trees
 from boostcore._types import Array, Floats
@@ -18,15 +17,17 @@ class Model:
     """Tree i adds to output i mod `len(starting_scores)`."""
 
     schema: Schema
-    levels: dict[int, pa.Array]  # by feature, for the categories that some tree splits on
     objective: str
     classes: Array | None
     starting_scores: Floats
     trees: Trees
-    role_names: dict[str, str]
+    role_names: dict[str, Any]  # a list for several targets
+    target_count: int
+    has_offset: bool
     params: dict[str, Any]
     history: dict[str, list[float]]
     best_score: float | None
+    progress: dict[str, Any]  # what a later fit needs to go on exactly as this one would have
 
     @property
     def class_count(self) -> int:
@@ -43,10 +44,20 @@ class Model:
         target = self.role_names.get("target") if has_text_classes else None
         return self.schema.text_names | ({target} if target else set())
 
+    @property
+    def output_labels(self) -> list[Any]:
+        """What each column of a prediction stands for: a class, a quantile or a target."""
+        if self.classes is not None:
+            return list(self.classes.tolist())
+        named = (self.params["quantiles"], self.role_names.get("target"))
+        return next((own for own in named if isinstance(own, list)), list(range(self.target_count)))
+
     @functools.cached_property
     def loss(self) -> Loss:
-        return make_loss(self.objective, self.class_count)
+        return make_loss(
+            self.params | {"objective": self.objective}, self.class_count, self.target_count
+        )
 
     @functools.cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.schema, self.levels, self.trees, self.starting_scores)
+        return Predictor(self.schema, self.trees, self.starting_scores)

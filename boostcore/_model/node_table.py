@@ -21,20 +21,13 @@ def _depths(trees: Trees) -> Array:
 
 def _level_lists(model: Model) -> pa.Array:
     trees = model.trees
-    names = {
-        feature: levels.cast(pa.string()).to_pylist() for feature, levels in model.levels.items()
-    }
+    names = [table.levels.cast(pa.string()).to_pylist() for table in trees.tables]
     lists: list[list[str] | None] = [None] * len(trees.nodes)
-    order, listed = trees.splits_in_growth_order(), iter(trees.levels.tolist())
-    for position, feature, count in zip(
-        order.tolist(),
-        *(trees.nodes[field][order].tolist() for field in ("feature", "level_count")),
-        strict=True,
-    ):
-        if feature in names:
-            lists[position] = [
-                names[feature][level] for level in sorted(next(listed) for _ in range(count))
-            ]
+    starts, listed = trees.level_starts(), trees.levels.tolist()
+    for position in np.flatnonzero(trees.nodes["table"] >= 0).tolist():
+        node, start = trees.nodes[position], starts[position]
+        own = sorted(listed[start : start + node["level_count"]])
+        lists[position] = [names[node["table"]][level] for level in own]
     return pa.array(lists, pa.list_(pa.string()))
 
 
@@ -42,7 +35,7 @@ def node_table(model: Model) -> pa.Table:
     trees, nodes = model.trees, model.trees.nodes
     is_leaf = nodes["feature"] < 0
     tree_numbers, outputs = trees.tree_numbers(), len(model.starting_scores)
-    has_threshold = ~is_leaf & ~np.isin(nodes["feature"], list(model.levels))
+    has_threshold = ~is_leaf & (nodes["table"] < 0)
 
     def where(present: Array, values: Array) -> pa.Array:
         return pa.array(np.ascontiguousarray(values), mask=~present)

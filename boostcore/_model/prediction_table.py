@@ -20,10 +20,9 @@ def prediction_columns(model: Model, predictions: Floats) -> dict[str, pa.Array]
     if predictions.ndim == 1:
         columns = {"prediction": pa.array(predictions)}
     else:
-        labels = range(predictions.shape[1]) if model.classes is None else model.classes.tolist()
         columns = {
             f"prediction_{label}": pa.array(values)
-            for label, values in zip(labels, predictions.T, strict=True)
+            for label, values in zip(model.output_labels, predictions.T, strict=True)
         }
     if model.classes is not None:
         columns["predicted_class"] = pa.array(model.classes).take(likeliest_class(predictions))
@@ -47,23 +46,26 @@ def _decoded(column: pa.Array) -> pa.Array:
 
 
 def prediction_tables(
-    model: Model, source: Source, keep: Sequence[str], predict: Callable[[Source], Floats]
+    model: Model,
+    source: Source,
+    keep: Sequence[str],
+    also_read: Sequence[str],
+    predict: Callable[[Source, int], Floats],
 ) -> Iterator[pa.Table]:
-    """At least one table, and all with the same schema."""
+    """At least one table, and all with the same schema. `predict` is told a part's first row."""
     source.require_readable(keep)
-    offset = [name for role, name in model.role_names.items() if role == "offset"]
-    others = [name for name in (*keep, *offset) if name in source.types]
+    others = [name for name in (*keep, *also_read) if name in source.types]
     names = list(dict.fromkeys([*model.predictor.needed(source)[1], *others]))
 
-    def table(part: Source) -> pa.Table:
-        predicted = prediction_columns(model, predict(part))
+    def table(part: Source, first_row: int) -> pa.Table:
+        predicted = prediction_columns(model, predict(part, first_row))
         if clashes := [name for name in keep if name in predicted]:
             raise DataError(f"keep= names {some(clashes)}, which the predictions use. Rename it.")
         return pa.table(_kept_columns(part, keep) | predicted)
 
-    is_empty = True
+    done = None
     for part in source.parts(names):
-        is_empty = False
-        yield table(part)
-    if is_empty:
-        yield table(Part(source, 0, {name: pa.nulls(0, source.types[name]) for name in names}))
+        yield table(part, done or 0)
+        done = (done or 0) + part.row_count
+    if done is None:
+        yield table(Part(source, 0, {name: pa.nulls(0, source.types[name]) for name in names}), 0)

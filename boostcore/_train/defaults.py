@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from boostcore._data.dataset import Dataset
 from boostcore._data.roles import Roles
 from boostcore._data.target import Target
-from boostcore._loss.losses import CLASS_OBJECTIVES
+from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS, objective_name
+from boostcore._model.model import Model
 from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
@@ -52,7 +54,9 @@ def _resolve_sampling(params: dict[str, Any], row_count: int) -> None:
     if params["sampling"] == "auto" and params["subsample"] is not None:
         params["sampling"] = "uniform"
     elif params["sampling"] == "auto":
-        params["sampling"] = "mvs" if row_count >= FEWEST_ROWS_TO_SAMPLE else "none"
+        # The sampler must know how much of the loss is left, which these two cannot say by row.
+        is_judged = objective_name(params["objective"]) not in ("lambdarank", "custom")
+        params["sampling"] = "mvs" if is_judged and row_count >= FEWEST_ROWS_TO_SAMPLE else "none"
     if params["sampling"] == "goss":
         params["top_rate"] = params["top_rate"] or 0.2
         params["other_rate"] = params["other_rate"] or 0.1
@@ -60,34 +64,93 @@ def _resolve_sampling(params: dict[str, Any], row_count: int) -> None:
             raise ParameterError("top_rate and other_rate must add up to 1 at most.")
 
 
-def resolve(given: dict[str, Any], roles: Roles, max_bin: int, has_valid: bool) -> dict[str, Any]:
-    target = roles.target
-    row_count = len(target.values)
-    objective = choose_objective(target) if given["objective"] == "auto" else given["objective"]
-    has_classes = objective in CLASS_OBJECTIVES
+def resolve_objective(params: dict[str, Any], roles: Roles) -> Any:
+    if params["objective"] != "auto":
+        return params["objective"]
+    implied = [objective for name, objective in OWN_PARAMETERS.items() if params[name]]
+    implied += ["lambdarank"] * (roles.queries is not None)
+    implied += ["squared_error"] * (len(roles.targets) > 1)
+    return implied[0] if implied else choose_objective(roles.target)
+
+
+def _resolve_own_parameters(params: dict[str, Any]) -> None:
+    objective = objective_name(params["objective"])
+    for name, owner in OWN_PARAMETERS.items():
+        if params[name] is not None and objective != owner:
+            raise ParameterError(f"{name} is for objective={owner!r}, not {objective!r}.")
+    if objective == "quantile":
+        params["quantiles"] = params["quantiles"] or 0.5
+    if objective == "tweedie":
+        params["tweedie_power"] = params["tweedie_power"] or 1.5
+
+
+def _refuse_misfits(params: dict[str, Any], roles: Roles) -> None:
+    objective, target = objective_name(params["objective"]), roles.target
     if objective == "multiclass" and not target.is_labels and target.has_fractions():
         raise DataError(
             f"{target.subject} holds fractions, but objective='multiclass' needs classes."
         )
-    if given["class_weight"] is not None and not has_classes:
+    if params["class_weight"] is not None and objective not in CLASS_OBJECTIVES:
         raise ParameterError(f"class_weight needs classes, but the objective is {objective!r}.")
+    if objective == "lambdarank" and roles.queries is None:
+        raise ParameterError("objective='lambdarank' needs query=, an id for each row.")
+    if roles.queries is not None and objective not in ("lambdarank", "custom"):
+        raise ParameterError(
+            f"query= is for ranking, not objective={objective!r}. "
+            "To keep rows together, use group=."
+        )
+    if objective == "multiclass" and roles.offsets is not None:
+        raise ParameterError("objective='multiclass' takes no offset.")
+    if len(roles.targets) > 1 and objective in (*CLASS_OBJECTIVES, "lambdarank"):
+        raise ParameterError(f"objective={objective!r} takes one target, not {len(roles.targets)}.")
+    if len(roles.targets) > 1 and isinstance(params["quantiles"], list):
+        raise ParameterError("A list of quantiles takes one target. Fit a model for each.")
+
+
+def _inherit(given: dict[str, Any], roles: Roles, earlier: Model) -> dict[str, Any]:
+    before = earlier.params | {"objective": earlier.objective}
+    is_open = {name: value == "auto" for name, value in given.items()}
+    is_open |= {name: given[name] is None for name in OWN_PARAMETERS}
+    is_open |= {"n_estimators": False, "verbose": False}
+    is_open["sampling"] &= given["subsample"] is None and before["sampling"] in ("none", "mvs")
+    params = {name: before[name] if is_open[name] else value for name, value in given.items()}
+    if objective_name(params["objective"]) != earlier.objective:
+        raise ParameterError(
+            f"init_model has objective={earlier.objective!r}, which cannot change."
+        )
+    if params["quantiles"] != before["quantiles"]:
+        raise ParameterError(
+            f"init_model has quantiles={before['quantiles']}, which cannot change."
+        )
+    if len(roles.targets) != earlier.target_count:
+        raise DataError(f"init_model has {earlier.target_count} targets, not {len(roles.targets)}.")
+    return params
+
+
+def resolve(
+    given: dict[str, Any], train: Dataset, has_valid: bool, earlier: Model | None
+) -> dict[str, Any]:
+    """Leaves `max_delta_step` and `huber_delta`, which follow from the loss and its rows."""
+    roles, row_count, max_bin = train._roles, len(train), train._binning.max_bin
     if given["max_bin"] not in ("auto", max_bin):
         raise ParameterError(
             f"max_bin is {given['max_bin']}, but the Dataset was binned with max_bin={max_bin}."
         )
+    params = _inherit(given, roles, earlier) if earlier else dict(given)
+    params["objective"] = resolve_objective(params, roles)
+    _resolve_own_parameters(params)
+    _refuse_misfits(params, roles)
     whole_levels = given["grow_policy"] == "depthwise" and given["max_depth"] is not None
     chosen = {
-        "objective": objective,
         "learning_rate": 0.05 if given["n_estimators"] == "auto" and row_count < 100_000 else 0.1,
         "num_leaves": None if whole_levels else 31,
         "min_child_samples": max(1, min(20, row_count // 10)),
         # Weights have a mean of 1, so a few huge ones leave all other rows far below it.
         "min_child_weight": 1e-3 * (1 if roles.weights is None else float(roles.weights.min())),
-        "max_delta_step": 10.0 if has_classes else None,
-        "max_bin": max_bin,
         "target_statistics": "none",
     }
-    params = given | {name: value for name, value in chosen.items() if given[name] == "auto"}
+    params |= {name: value for name, value in chosen.items() if params[name] == "auto"}
+    params["max_bin"] = max_bin
     _resolve_stopping(params, row_count, has_valid)
     _resolve_sampling(params, row_count)
     return params

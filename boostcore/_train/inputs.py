@@ -3,21 +3,58 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from boostcore import _core
 from boostcore._data.dataset import Dataset
+from boostcore._data.schema import Schema
+from boostcore._data.sources import Source
+from boostcore._model import binned
+from boostcore._model.model import Model
+from boostcore._model.predictor import first_scores
+from boostcore._types import Array, Floats
+from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
 
 
-def training_data(data: Any, columns: dict[str, Any], params: dict[str, Any]) -> Dataset:
-    if not isinstance(data, Dataset):
-        max_bin = None if params["max_bin"] == "auto" else params["max_bin"]
-        return Dataset(
-            data, **columns, max_bin=max_bin, n_jobs=params["n_jobs"], verbose=params["verbose"]
+@dataclass(frozen=True)
+class Inputs:
+    train: Dataset
+    valid: Dataset | None = None
+    earlier: Model | None = None  # the model that training goes on from
+    classes: Array | None = None  # where they are not the training rows' to decide
+    # The tables behind the Datasets, which the earlier model's trees can score at any threshold.
+    sources: dict[Dataset, Source] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> Schema:
+        own = self.train._binning.schema
+        if not self.earlier:
+            return own
+        pairs = zip(self.earlier.schema.features, own.features, strict=True)
+        return replace(
+            own, features=tuple(new if old.kind == "empty" else old for old, new in pairs)
         )
-    if given := [name for name, value in columns.items() if value is not None]:
-        raise ParameterError(f"With a Dataset, {given[0]}= goes to the Dataset and not to fit().")
-    return data
+
+    def _first_scores(self, dataset: Dataset, starting_scores: Floats, pool: _core.Pool) -> Floats:
+        roles, source = dataset._roles, self.sources.get(dataset)
+        if self.earlier and source:
+            return self.earlier.predictor.scores_of_kept(source, roles, pool)
+        scores = first_scores(starting_scores, len(dataset), roles.offsets)
+        if self.earlier:
+            binned.add_scores(self.earlier.trees, dataset, scores, pool)
+        return scores
+
+    def first_scores(
+        self, starting_scores: Floats, pool: _core.Pool
+    ) -> tuple[Floats, Floats | None]:
+        """Of the training and validation rows, before this fit's trees."""
+        scores = self._first_scores(self.train, starting_scores, pool)
+        if self.valid is None:
+            return scores, None
+        with errors_in_valid():
+            return scores, self._first_scores(self.valid, starting_scores, pool)
 
 
 @contextlib.contextmanager
@@ -28,14 +65,56 @@ def errors_in_valid() -> Iterator[None]:
         raise DataError(f"In valid=: {error}") from error
 
 
-def validation_data(valid: Any, train: Dataset, params: dict[str, Any]) -> Dataset | None:
+def _inherit_columns(columns: dict[str, Any], earlier: Model) -> dict[str, Any]:
+    inherited: dict[str, Any] = dict(earlier.role_names)
+    inherited["categorical"] = [f.name for f in earlier.schema.features if f.categorical]
+    if columns["ignore"] is None:
+        inherited["features"] = earlier.schema.names
+    return {
+        name: inherited.get(name) if value is None else value for name, value in columns.items()
+    }
+
+
+def _require_same_features(train: Dataset, earlier: Model) -> None:
+    own, theirs = train._binning.schema, earlier.schema
+    if own.names != theirs.names or own.array_width != theirs.array_width:
+        raise DataError(f"init_model has the features {some(theirs.names)}, not {some(own.names)}.")
+    for new, old in zip(own.features, theirs.features, strict=True):
+        if new != old and "empty" not in (new.kind, old.kind):
+            raise DataError(
+                f"Column {new.name!r} is not of the kind that init_model was fitted on. "
+                "Pass it as it was then."
+            )
+    if earlier.has_offset and train._roles.offsets is None:
+        raise DataError("init_model was fitted with an offset, so this fit needs offset= too.")
+
+
+def training_data(
+    data: Any, columns: dict[str, Any], params: dict[str, Any], earlier: Model | None = None
+) -> tuple[Dataset, Source | None]:
+    if isinstance(data, Dataset):
+        if given := [name for name, value in columns.items() if value is not None]:
+            raise ParameterError(
+                f"With a Dataset, {given[0]}= goes to the Dataset and not to fit()."
+            )
+        return data, None
+    max_bin = params["max_bin"]
+    if max_bin == "auto":
+        max_bin = earlier.params["max_bin"] if earlier else None
+    columns = _inherit_columns(columns, earlier) if earlier else columns
+    return Dataset._with_source(data, columns, max_bin, None, params["n_jobs"], params["verbose"])
+
+
+def _validation_data(
+    valid: Any, train: Dataset, params: dict[str, Any]
+) -> tuple[Dataset | None, Source | None]:
     if isinstance(valid, Dataset) and valid._binning is not train._binning:
         raise DataError(
             "valid= was not binned as the training data was. "
             "Make it with Dataset(..., reference=train), or pass its table."
         )
     if valid is None or isinstance(valid, Dataset):
-        return valid
+        return valid, None
     if isinstance(valid, list) and len(valid) == 1 and isinstance(valid[0], tuple):
         valid = valid[0]
     data, target = valid if isinstance(valid, tuple) and len(valid) == 2 else (valid, None)
@@ -44,9 +123,27 @@ def validation_data(valid: Any, train: Dataset, params: dict[str, Any]) -> Datas
     if target is None and "target" not in train._roles.names:
         raise ParameterError("The target was an array, so valid= must be a (data, target) pair.")
     with errors_in_valid():
-        return Dataset(
-            data, target, reference=train, n_jobs=params["n_jobs"], verbose=params["verbose"]
+        return Dataset._with_source(
+            data, {"target": target}, None, train, params["n_jobs"], params["verbose"]
         )
+
+
+def read_inputs(
+    data: Any, columns: dict[str, Any], valid: Any, earlier: Model | None, params: dict[str, Any]
+) -> Inputs:
+    train, source = training_data(data, columns, params, earlier)
+    if earlier:
+        _require_same_features(train, earlier)
+    valid, valid_source = _validation_data(valid, train, params)
+    if valid is not None and (valid._roles.offsets is None) != (train._roles.offsets is None):
+        raise DataError(
+            "Either both the training data and valid= have an offset, or neither. "
+            "Name its column, or pass valid=Dataset(..., offset=..., reference=train)."
+        )
+    if not earlier:
+        return Inputs(train, valid)
+    sources = {own: table for own, table in ((train, source), (valid, valid_source)) if table}
+    return Inputs(train, valid, earlier, earlier.classes, sources)
 
 
 def listed_callbacks(callbacks: Any) -> list[Any]:

@@ -1,16 +1,14 @@
 """The booster's parameters."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-import numpy as np
-
 from boostcore import _rules as rules
-from boostcore._loss.losses import OBJECTIVES
-from boostcore._loss.metrics import METRIC_NAMES
 from boostcore._parameters import Parameters
 from boostcore._progress import Verbosity
+from boostcore._train import parameter_rules as own_rules
 from boostcore.errors import ParameterError
 
 Auto = Literal["auto"]
@@ -18,36 +16,33 @@ MetricChoice = str | Callable[..., float]
 
 MAX_LEAVES = 1 << 20
 
-_ONE_METRIC = rules.Rule("a function", callable, lambda function: function, METRIC_NAMES)
-METRIC = rules.Rule(
-    "a function, a list of metrics",
-    lambda value: callable(value) or (isinstance(value, list | tuple) and len(value) > 0),
-    lambda value: (
-        value if callable(value) else [_ONE_METRIC.checked("metric", item) for item in value]
-    ),
-    (*METRIC_NAMES, None),
-)
-CLASS_WEIGHT = rules.Rule(
-    "a dict of labels to weights",
-    lambda value: isinstance(value, Mapping),
-    lambda weights: {
-        label.item() if isinstance(label, np.generic) else label: rules.POSITIVE.checked(
-            f"class_weight[{label!r}]", weight
-        )
-        for label, weight in weights.items()
-    },
-    ("balanced", None),
-)
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BoosterParameters(Parameters):
     objective: Annotated[
-        str,
-        rules.one_of("auto", *OBJECTIVES),
-        "The loss. With `auto`, text, categories, booleans, {0, 1} and {-1, 1} are classes; "
-        "fractions, or over 100 distinct whole numbers, mean `squared_error`.",
+        str | Callable[..., Any],
+        own_rules.OBJECTIVE,
+        "The loss, or `f(y, raw) -> (gradient, hessian)`. With `auto`, a `query` means ranking; "
+        "text, categories, booleans, {0, 1} and {-1, 1} are classes; fractions, several targets, "
+        "or over 100 distinct whole numbers mean `squared_error`. `custom` is what a saved model "
+        "has in place of a function.",
     ] = "auto"
+    quantiles: Annotated[
+        float | Sequence[float] | None,
+        own_rules.QUANTILES,
+        "For `quantile`. A list gives a column each, and they never cross. `None` is 0.5.",
+    ] = None
+    huber_delta: Annotated[
+        float | None,
+        rules.POSITIVE.or_(None),
+        "For `huber`: the error from which the loss is linear. `None` is twice the target's "
+        "median absolute deviation.",
+    ] = None
+    tweedie_power: Annotated[
+        float | None,
+        own_rules.TWEEDIE_POWER,
+        "For `tweedie`: 1 is Poisson and 2 is gamma. `None` is 1.5.",
+    ] = None
     n_estimators: Annotated[
         int | Auto,
         rules.whole(1).or_("auto"),
@@ -55,14 +50,17 @@ class BoosterParameters(Parameters):
         "many on all rows, unless `early_stopping_rounds` is set.",
     ] = "auto"
     learning_rate: Annotated[
-        float | Auto,
-        rules.POSITIVE.or_("auto"),
-        "Each tree's values are multiplied by this. `auto` is 0.1, or 0.05 when rounds are `auto` "
-        "on fewer than 100,000 rows.",
+        float | Sequence[float] | Callable[[int], float] | Auto,
+        own_rules.LEARNING_RATE,
+        "Each tree's values are multiplied by this. A schedule is `f(round)`, or a list whose last "
+        "entry goes on. `auto` is 0.1, or 0.05 when rounds are `auto` on fewer than 100,000 rows.",
     ] = "auto"
+    learning_rate_decay: Annotated[
+        float, rules.SHARE, "Multiplies the learning rate after each round."
+    ] = 1.0
     metric: Annotated[
         MetricChoice | Sequence[MetricChoice] | None,
-        METRIC,
+        own_rules.METRIC,
         "What validation and `evaluate` report; the first decides stopping. A function is "
         "`f(y, prediction, weight)`, lower being better. `None` is the objective's own.",
     ] = None
@@ -77,6 +75,16 @@ class BoosterParameters(Parameters):
         rules.PROPER_SHARE.or_(None),
         "The share of rows held out for early stopping when there is no `valid`. "
         "`None` is 0.1, or 0.2 on fewer than 1,000 rows.",
+    ] = None
+    time_limit: Annotated[
+        float | None,
+        rules.POSITIVE.or_(None),
+        "Start no further round once the fit has taken this many seconds. One always runs.",
+    ] = None
+    checkpoint: Annotated[
+        str | os.PathLike[str] | None,
+        own_rules.PATH,
+        "A model file that is rewritten as training goes. If it exists, the fit resumes from it.",
     ] = None
     grow_policy: Annotated[
         str,
@@ -108,8 +116,8 @@ class BoosterParameters(Parameters):
     max_delta_step: Annotated[
         float | Auto | None,
         rules.POSITIVE.or_("auto", None),
-        "The largest leaf value, before the learning rate. `auto` is no limit for regression and "
-        "10 for classes, where an unbounded step on a rare class can diverge.",
+        "The largest leaf value, before the learning rate. `auto` is 10 for classes and ranking "
+        "and 2 with a log link, where an unbounded step can diverge; and else no limit.",
     ] = "auto"
     max_bin: Annotated[
         int | Auto,
@@ -119,12 +127,27 @@ class BoosterParameters(Parameters):
     colsample_bytree: Annotated[
         float, rules.SHARE, "The share of features that each tree may use."
     ] = 1.0
-    colsample_bynode: Annotated[
-        float, rules.SHARE, "The share of its tree's features that each split may use."
+    colsample_bylevel: Annotated[
+        float, rules.SHARE, "The share of its tree's features that each depth may use."
     ] = 1.0
+    colsample_bynode: Annotated[
+        float, rules.SHARE, "The share of its depth's features that each split may use."
+    ] = 1.0
+    monotone_constraints: Annotated[
+        Mapping[Any, int] | Sequence[int] | None,
+        own_rules.MONOTONE,
+        "Raw scores never fall (1) or never rise (-1) with these features. "
+        "A category must be ordered.",
+    ] = None
+    interaction_constraints: Annotated[
+        Sequence[Sequence[str | int]] | None,
+        own_rules.INTERACTIONS,
+        "Features share a path in a tree only if one list holds them all. A feature in no list "
+        "shares with no other.",
+    ] = None
     class_weight: Annotated[
         Mapping[Any, float] | str | None,
-        CLASS_WEIGHT,
+        own_rules.CLASS_WEIGHT,
         "Multiplies the training rows' weights; metrics do not use it. `balanced` gives every "
         "class the same total.",
     ] = None
@@ -178,7 +201,7 @@ class BoosterParameters(Parameters):
         "the rarer feature were at its default there.",
     ] = 0.0
     random_state: Annotated[
-        int, rules.whole(0, 2**64 - 1), "Seeds the hold-out, the sampling and the rounding."
+        int, rules.SEED, "Seeds the hold-out, the sampling and the rounding."
     ] = 0
     n_jobs: Annotated[
         int | None,

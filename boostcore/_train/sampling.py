@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from boostcore import _core
+from boostcore._loss.scoring import make_metrics
 from boostcore._train.learner import GrownTree
+from boostcore._train.task import Task
+from boostcore._types import Floats
 
 # On fewer rows, searching the histograms takes longer than filling them.
 FEWEST_ROWS_TO_SAMPLE = 100_000
@@ -18,8 +21,9 @@ LOWEST_SHARE, HIGHEST_SHARE = 0.04, 0.6
 TOLERANCE = 0.45
 # The weight of the newest round in the running means.
 NEWEST = 0.25
-ROUNDS_BETWEEN_LOSSES = 4
+ROUNDS_BETWEEN_LOSSES, ROWS_FOR_LOSS = 4, 8192
 
+State = dict[str, Any] | None
 Setting = tuple[str, float, float]  # the kind, its share of rows, and GOSS's top share
 
 
@@ -38,16 +42,15 @@ class SamplerState:
 class Sampler:
     """The same setting in every round."""
 
-    state: SamplerState | None = None
-
     def __init__(self, kind: str, share: float = 1.0, top_share: float = 0.0) -> None:
         self._setting = kind, share, top_share
 
     def setting(self) -> Setting:
         return self._setting
 
-    def observe(self, trees: Sequence[GrownTree]) -> None:
-        pass
+    def observe(self, trees: Sequence[GrownTree]) -> State:
+        """Takes note of a round, and gives the state that a later fit can go on from."""
+        return None
 
 
 class AdaptiveSampler(Sampler):
@@ -58,20 +61,25 @@ class AdaptiveSampler(Sampler):
     so the less noise is allowed. Gains only shrink, so once all rows are needed they stay in use.
     """
 
-    state: SamplerState
-
-    def __init__(self, row_count: int, current_loss: Callable[[], float]) -> None:
+    def __init__(self, row_count: int, current_loss: Callable[[], float], state: State) -> None:
         self._current_loss = current_loss
         self._lowest = min(max(LOWEST_SHARE, FEWEST_SAMPLED_ROWS / row_count), 0.5)
-        self.state = SamplerState(min(2 * self._lowest, 0.5), current_loss())
+        self._state = (
+            SamplerState(**state)
+            if state
+            else SamplerState(min(2 * self._lowest, 0.5), current_loss())
+        )
 
     def setting(self) -> Setting:
-        return "mvs", self.state.share, 0.0
+        return "mvs", self._state.share, 0.0
 
-    def observe(self, trees: Sequence[GrownTree]) -> None:
-        state = self.state
-        if state.share == 1:
-            return
+    def observe(self, trees: Sequence[GrownTree]) -> State:
+        if self._state.share < 1:
+            self._adapt(trees)
+        return dict(vars(self._state))
+
+    def _adapt(self, trees: Sequence[GrownTree]) -> None:
+        state = self._state
         nodes = np.frombuffer(b"".join(tree[0] for tree in trees), _core.NODE)
         confirmed = _core.exact_sum(np.ascontiguousarray(nodes["gain"]))
         promised = _core.exact_sum(np.array([tree[3] for tree in trees]))
@@ -89,11 +97,22 @@ class AdaptiveSampler(Sampler):
         state.share = share if share <= HIGHEST_SHARE else 1
 
 
+def _loss_on_a_few_rows(task: Task, scores: Floats, pool: _core.Pool) -> Callable[[], float]:
+    """It follows `scores` as they change. It is always 0 where single rows have no loss."""
+    name = task.loss.default_metric
+    if name is None or task.truth.queries is not None:
+        return lambda: 0.0
+    rows = _core.spread_rows(0, ROWS_FOR_LOSS, len(task.training))
+    rows = rows if task.training_rows is None else task.training_rows[rows]
+    (metric,) = make_metrics("mse" if name == "rmse" else name, task.loss, task.truth.take(rows))
+    return lambda: metric.score(task.loss.link(scores.take(rows, axis=1), pool))
+
+
 def make_sampler(
-    params: dict[str, Any], row_count: int, current_loss: Callable[[], float]
+    params: dict[str, Any], task: Task, scores: Floats, state: State, pool: _core.Pool
 ) -> Sampler:
     if params["sampling"] == "goss":
         return Sampler("goss", params["other_rate"], params["top_rate"])
     if params["sampling"] == "mvs" and params["subsample"] is None:
-        return AdaptiveSampler(row_count, current_loss)
+        return AdaptiveSampler(len(task.training), _loss_on_a_few_rows(task, scores, pool), state)
     return Sampler(params["sampling"], params["subsample"] or 1.0)

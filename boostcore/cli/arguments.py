@@ -19,8 +19,11 @@ from boostcore.errors import ParameterError
 PYTHON_ONLY = {"self", "data", "callbacks"}
 FILE_ARGUMENTS = {"valid", "init_model"}
 MEANINGS = {
-    "target": "The column to predict.",
+    "target": "The column to predict, or several.",
     "weight": "A column of relative row weights.",
+    "offset": "A column that is added to the raw score.",
+    "query": "For ranking, a column of query ids.",
+    "init_model": "A saved model to add rounds to.",
     "group": "A column whose groups a hold-out keeps together.",
     "time": "A column by which the latest rows are held out.",
     "features": "The columns to use.",
@@ -129,6 +132,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument(
         "--n-estimators", type=int, dest="rounds", metavar="N", help="Use only the first N rounds."
+    )
+    predict.add_argument(
+        "--offset",
+        type=lambda word: 0 if word == "0" else word,
+        metavar="COLUMN",
+        help="The offset's column if not that of training, or 0 for none.",
     )
     _add_parameters(predict, running)
 

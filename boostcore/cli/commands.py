@@ -33,7 +33,7 @@ def _summary(model: Booster) -> Facts:
 def train(options: Namespace) -> Facts:
     """Fit a model and save it."""
     model = Booster(**options.parameters)
-    inputs = [*options.data, *(options.valid or [])]
+    inputs = [*options.data, *(options.valid or []), *(options.init_model or [])]
     output.require_writable(options.output, inputs)
     try:
         model.fit(options.data, **options.columns)
@@ -54,7 +54,7 @@ def predict(options: Namespace) -> Facts:
     writer = output.writer_for(options.output)
     model = _load(options)
     output.require_writable(options.output, [options.model, *options.data])
-    tables = model._prediction_tables(options.data, options.keep, options.rounds)
+    tables = model._prediction_tables(options.data, options.keep, options.rounds, options.offset)
     return {"output": options.output, **output.write_tables(tables, options.output, writer)}
 
 

@@ -12,6 +12,7 @@ enum {
   BC_STREAM_ROWS,
   BC_STREAM_TREE_COLUMNS,
   BC_STREAM_NODE_COLUMNS,
+  BC_STREAM_LEVEL_COLUMNS,
 };
 
 /* SplitMix64's output function. The result can seed further draws. */

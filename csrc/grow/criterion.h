@@ -6,16 +6,22 @@
 
 #include "kernels/types.h"
 
-BC_INLINE double bc_leaf_step(const bc_criterion *criterion, double gradient, double hessian) {
-  double pull = BC_MAX(fabs(gradient) - criterion->l1, 0), curvature = hessian + criterion->l2;
-  if (pull == 0 || curvature <= 0) return 0;
-  return copysign(BC_MIN(pull / curvature, criterion->max_step), -gradient);
+BC_INLINE bc_bounds bc_widest_bounds(const bc_criterion *criterion) {
+  return (bc_bounds){-criterion->max_step, criterion->max_step};
+}
+
+BC_INLINE double bc_leaf_step(const bc_criterion *criterion, bc_bounds bounds, bc_sums sums) {
+  double pull = BC_MAX(fabs(sums.gradient) - criterion->l1, 0),
+         curvature = sums.hessian + criterion->l2;
+  return bc_within(bounds,
+                   pull == 0 || curvature <= 0 ? 0 : copysign(pull / curvature, -sums.gradient));
 }
 
 /* Twice the fall in the penalised loss. */
-BC_INLINE double bc_leaf_score(const bc_criterion *criterion, double gradient, double hessian) {
-  double step = fabs(bc_leaf_step(criterion, gradient, hessian));
-  return step * (2 * (fabs(gradient) - criterion->l1) - (hessian + criterion->l2) * step);
+BC_INLINE double bc_leaf_score(const bc_criterion *criterion, bc_bounds bounds, bc_sums sums) {
+  double step = bc_leaf_step(criterion, bounds, sums);
+  return -step * (2 * sums.gradient + (sums.hessian + criterion->l2) * step) -
+         2 * criterion->l1 * fabs(step);
 }
 
 /* The same criterion for sums that count multiples of these two quanta. */

@@ -8,6 +8,8 @@
 typedef struct {
   int32_t number, node, depth;
   bc_sums total;
+  bc_bounds bounds;
+  int32_t last_column;     /* of the split above it */
   bc_histogram *histogram; /* NULL if it was never built, or had to make room */
   bc_split split;
 } bc_leaf;

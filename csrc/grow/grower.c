@@ -8,7 +8,7 @@
 #include "sample/features.h"
 
 void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
-                    const bc_growth *growth, int worker_count) {
+                    const bc_growth *growth, const bc_constraints *constraints, int worker_count) {
   int32_t most_levels = 0;
   for (int32_t f = 0; f < layout->feature_count; f++)
     if (layout->features[f].categorical)
@@ -17,6 +17,8 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
   *grower = (bc_grower){
       .layout = layout,
       .growth = *growth,
+      .constraints = *constraints,
+      .narrows_features = growth->level_feature_share < 1 || growth->node_feature_share < 1,
       .worker_count = worker_count,
       .workers = BC_TAKE(arena, bc_grower_worker, worker_count),
       .frontier = {.depthwise = growth->depthwise, .heap = BC_TAKE(arena, bc_leaf *, leaves)},
@@ -24,6 +26,7 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
       .tree_features = BC_TAKE(arena, uint8_t, layout->feature_count),
       .node_features = {BC_TAKE(arena, uint8_t, layout->feature_count),
                         BC_TAKE(arena, uint8_t, layout->feature_count)},
+      .path_sets = BC_TAKE(arena, uint8_t, leaves * constraints->set_bytes),
       .tree = {.nodes = BC_TAKE(arena, bc_node, 2 * leaves),
                .levels = BC_TAKE(arena, uint16_t, most_levels ? leaves * BC_SPLIT_LEVELS : 0)}};
   bc_store_take(&grower->store, arena, layout, growth->max_leaves, growth->histogram_bytes);
@@ -48,23 +51,45 @@ static double rounding_gain(const bc_criterion *criterion, bc_sums total) {
   return 10 * total.count / curvature * (1 + step * step);
 }
 
+static uint8_t *path_sets(const bc_grower *grower, int32_t leaf) {
+  return grower->path_sets + (int64_t)leaf * grower->constraints.set_bytes;
+}
+
+static void keep_allowed(const bc_grower *grower, const bc_leaf *leaf, uint8_t *features) {
+  if (grower->constraints.sets && leaf->depth)
+    bc_keep_allowed(&grower->constraints, grower->layout, path_sets(grower, leaf->number),
+                    leaf->last_column, features);
+}
+
+static void choose_node_features(const bc_grower *grower, const bc_leaf *leaf, uint8_t *features) {
+  const uint64_t level_seed = bc_random(grower->seed, BC_STREAM_LEVEL_COLUMNS);
+  const uint64_t node_seed = bc_random(grower->seed, BC_STREAM_NODE_COLUMNS);
+  bc_choose_features(grower->layout, grower->tree_features, grower->growth.level_feature_share,
+                     bc_random(level_seed, (uint64_t)leaf->depth), features);
+  keep_allowed(grower, leaf, features);
+  bc_choose_features(grower->layout, features, grower->growth.node_feature_share,
+                     bc_random(node_seed, (uint64_t)leaf->node), features);
+}
+
 static void prepare_search(bc_grower *grower, int role, bc_leaf *leaf) {
   grower->current[role] = leaf;
   grower->searching[role] = leaf && can_split(grower, leaf);
   if (!grower->searching[role]) return;
   const bc_criterion *criterion = &grower->criterion;
-  double parent_score = bc_leaf_score(criterion, leaf->total.gradient, leaf->total.hessian);
+  double parent_score = bc_leaf_score(criterion, leaf->bounds, leaf->total);
   double floor = BC_MAX(criterion->min_gain, rounding_gain(criterion, leaf->total));
   leaf->split = (bc_split){.gain = floor, .column = -1};
   for (int w = 0; w < grower->worker_count; w++) {
     bc_search_state *state = &grower->workers[w].of[role];
-    *state = (bc_search_state){criterion, leaf->total, parent_score, state->scratch, leaf->split};
+    *state = (bc_search_state){criterion,
+                               leaf->total,
+                               parent_score,
+                               state->scratch,
+                               leaf->split,
+                               leaf->bounds,
+                               grower->constraints.directions};
   }
-  if (grower->growth.node_feature_share < 1)
-    bc_choose_features(
-        grower->layout, grower->tree_features, grower->growth.node_feature_share,
-        bc_random(bc_random(grower->seed, BC_STREAM_NODE_COLUMNS), (uint64_t)leaf->node),
-        grower->node_features[role]);
+  if (grower->narrows_features) choose_node_features(grower, leaf, grower->node_features[role]);
 }
 
 static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
@@ -73,6 +98,8 @@ static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
   summed->histogram = bc_store_acquire(&grower->store);
   memcpy(summed->histogram->live, derived ? derived->histogram->live : grower->tree_features,
          (size_t)grower->layout->feature_count);
+  keep_allowed(grower, summed, summed->histogram->live);
+  if (derived) keep_allowed(grower, derived, derived->histogram->live);
   grower->request.leaf = summed->number;
   grower->request.live = summed->histogram->live;
   grower->request.sums = summed->histogram->sums;
@@ -89,7 +116,8 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
   grower->tree.level_count = grower->frontier.count = 0;
   grower->request.node = NULL;
   grower->waiting = NULL;
-  grower->leaves[0] = (bc_leaf){.total = total};
+  grower->leaves[0] = (bc_leaf){.total = total, .bounds = bc_widest_bounds(criterion)};
+  memset(grower->path_sets, 0xff, (size_t)grower->constraints.set_bytes);
   if (!grower->layout->feature_count || !can_split(grower, grower->leaves)) return false;
   bc_store_reset(&grower->store);
   bc_choose_features(grower->layout, NULL, grower->growth.tree_feature_share,
@@ -100,7 +128,7 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
 
 static void search_feature(bc_grower *grower, int role, int32_t f, int worker) {
   if (!grower->searching[role]) return;
-  if (grower->growth.node_feature_share < 1 && !grower->node_features[role][f]) return;
+  if (grower->narrows_features && !grower->node_features[role][f]) return;
   const bc_feature *feature = &grower->layout->features[f];
   bc_histogram *histogram = grower->current[role]->histogram;
   bool possible = (feature->categorical ? bc_search_levels : bc_search_ordered)(
@@ -138,6 +166,21 @@ static void conclude_search(bc_grower *grower, int role) {
     bc_store_release(&grower->store, &leaf->histogram);
 }
 
+static void hand_down_constraints(bc_grower *grower, const bc_node *node, bc_leaf *left,
+                                  bc_leaf *right) {
+  const bc_constraints *constraints = &grower->constraints;
+  right->bounds = left->bounds;
+  double middle = (bc_leaf_step(&grower->criterion, left->bounds, left->total) +
+                   bc_leaf_step(&grower->criterion, right->bounds, right->total)) /
+                  2;
+  bc_part_bounds(bc_split_direction(constraints, grower->layout, node), middle, &left->bounds,
+                 &right->bounds);
+  left->last_column = right->last_column = node->feature;
+  for (int32_t byte = 0; byte < constraints->set_bytes; byte++)
+    path_sets(grower, right->number)[byte] = path_sets(grower, left->number)[byte] &=
+        constraints->sets[(int64_t)node->feature * constraints->set_bytes + byte];
+}
+
 /* Records the leaf's split, turns the leaf into its left child, and returns the right child. */
 static bc_leaf *split_leaf(bc_grower *grower, bc_leaf *leaf) {
   bc_tree *tree = &grower->tree;
@@ -165,6 +208,7 @@ static bc_leaf *split_leaf(bc_grower *grower, bc_leaf *leaf) {
                                      .total = bc_sums_minus(leaf->total, split->left)};
   leaf->node = left;
   leaf->total = split->left;
+  hand_down_constraints(grower, node, leaf, &grower->leaves[number]);
   return &grower->leaves[number];
 }
 

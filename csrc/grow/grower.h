@@ -9,13 +9,14 @@
 #ifndef BC_GROWER_H
 #define BC_GROWER_H
 
+#include "grow/constraints.h"
 #include "grow/frontier.h"
 #include "predict/tree.h"
 
 typedef struct {
   int32_t max_leaves, max_depth;
   bool depthwise;
-  double tree_feature_share, node_feature_share;
+  double tree_feature_share, level_feature_share, node_feature_share;
   int64_t histogram_bytes;
 } bc_growth;
 
@@ -40,12 +41,15 @@ typedef struct {
 typedef struct {
   const bc_layout *layout;
   bc_growth growth;
+  bc_constraints constraints;
+  bool narrows_features; /* a node may not use all of its tree's */
   int worker_count;
   bc_grower_worker *workers;
   bc_histogram_store store;
   bc_frontier frontier;
   bc_leaf *leaves;
   uint8_t *tree_features, *node_features[2];
+  uint8_t *path_sets; /* by leaf: the constraints' sets that hold every column above it */
 
   bc_criterion criterion; /* in quanta */
   uint64_t seed;
@@ -56,7 +60,7 @@ typedef struct {
 } bc_grower;
 
 void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
-                    const bc_growth *growth, int worker_count);
+                    const bc_growth *growth, const bc_constraints *constraints, int worker_count);
 
 bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums total,
                      uint64_t seed);

@@ -25,8 +25,9 @@ struct bc_learner {
   bc_probe probe;
   worker_maxima *maxima;
   double *leaf_values;
+  bc_bounds *node_bounds;
+  double *refit_weights;
   const bc_lesson *lesson;
-  double *scores;
 };
 
 /* Several per thread, because a sorted table puts a leaf's rows into few of them. */
@@ -59,9 +60,11 @@ bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings
   else
     take_even_shards(learner, max_leaves);
   bc_builder_take(&learner->builder, arena, layout, &learner->shards, pool);
-  bc_grower_take(&learner->grower, arena, layout, &settings->growth, bc_pool_size(pool));
+  bc_grower_take(&learner->grower, arena, layout, &settings->growth, &settings->constraints,
+                 bc_pool_size(pool));
   learner->maxima = BC_TAKE(arena, worker_maxima, bc_pool_size(pool));
   learner->leaf_values = BC_TAKE(arena, double, max_leaves);
+  learner->node_bounds = BC_TAKE(arena, bc_bounds, 2 * (int64_t)max_leaves);
   if (!arena->failed) return learner;
   bc_learner_destroy(learner);
   return NULL;
@@ -110,6 +113,43 @@ static void serve_request(bc_learner *learner, const bc_packing *packing) {
                                                 request->sums, search_features, &learner->grower});
 }
 
+static bc_status refit_leaves(bc_learner *learner) {
+  const bc_lesson *lesson = learner->lesson;
+  const int64_t row_count = learner->layout->matrix->row_count;
+  if (!lesson->refit.targets) return BC_OK;
+  if (lesson->refit.weights && !learner->refit_weights &&
+      !(learner->refit_weights = BC_TAKE(&learner->arena, double, row_count)))
+    return BC_NO_MEMORY;
+  /* The tree is grown, so the rows' words are free. */
+  bc_refit_rows rows = {row_count,
+                        lesson->scores,
+                        learner->included,
+                        learner->shards.spare,
+                        (double *)learner->shards.words,
+                        learner->refit_weights};
+  return bc_refit_leaves(&learner->grower.tree, &lesson->refit, &rows, learner->pool);
+}
+
+static void add_values(void *context, int64_t begin, int64_t end, int worker) {
+  const bc_learner *learner = context;
+  (void)worker;
+  bc_kernels->add_leaf_values(learner->shards.spare + begin, end - begin, learner->leaf_values,
+                              learner->lesson->scores + begin);
+}
+
+static void add_to_scores(bc_learner *learner) {
+  const bc_lesson *lesson = learner->lesson;
+  bc_tree *tree = &learner->grower.tree;
+  bc_bound_values(&learner->grower.constraints, learner->layout, lesson->rule.criterion.max_step,
+                  learner->node_bounds, tree);
+  for (bc_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+    node->value *= lesson->learning_rate;
+    if (node->feature < 0) learner->leaf_values[node->left] = node->value;
+  }
+  bc_pool_run(learner->pool, learner->layout->matrix->row_count, ROWS_PER_TASK, add_values,
+              learner);
+}
+
 bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome) {
   const uint64_t seed = lesson->seed;
   learner->lesson = lesson;
@@ -136,19 +176,10 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   for (int32_t i = 0; i < grower->tree.node_count; i++)
     outcome->promised_gain += grower->tree.nodes[i].gain;
   outcome->promised_gain *= gradient_quantum * gradient_quantum / hessian_quantum;
-  return bc_fit_leaves(&grower->tree, learner->layout, &rows, &lesson->rule, learner->shards.spare,
-                       learner->leaf_values, learner->pool);
-}
-
-static void add_values(void *context, int64_t begin, int64_t end, int worker) {
-  const bc_learner *learner = context;
-  (void)worker;
-  bc_kernels->add_leaf_values(learner->shards.spare + begin, end - begin, learner->leaf_values,
-                              learner->scores + begin);
-}
-
-void bc_learner_add_to_scores(bc_learner *learner, double *scores) {
-  learner->scores = scores;
-  bc_pool_run(learner->pool, learner->layout->matrix->row_count, ROWS_PER_TASK, add_values,
-              learner);
+  if (bc_fit_leaves(&grower->tree, learner->layout, &rows, &lesson->rule, learner->shards.spare,
+                    learner->pool) ||
+      refit_leaves(learner))
+    return BC_NO_MEMORY;
+  add_to_scores(learner);
+  return BC_OK;
 }

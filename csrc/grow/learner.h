@@ -4,6 +4,7 @@
 
 #include "grow/grower.h"
 #include "grow/leaves.h"
+#include "grow/refit.h"
 #include "sample/sampler.h"
 
 typedef struct bc_learner bc_learner;
@@ -13,11 +14,15 @@ typedef struct {
   const uint8_t *included;     /* the rows to learn from; NULL for all */
   const int64_t *shard_bounds; /* shard_count + 1 of them; NULL to suit the pool */
   int32_t shard_count;
+  bc_constraints constraints;
 } bc_learner_settings;
 
 typedef struct {
   float *gradients, *hessians; /* finite; those of rows that are not included get zeroed */
+  double *scores;              /* the tree is added to these, for rows that are not included too */
   bc_step_rule rule;
+  bc_refit refit;
+  double learning_rate;
   bc_sampler sampler;
   uint64_t seed;
 } bc_lesson;
@@ -28,14 +33,11 @@ typedef struct {
   double promised_gain; /* the gain of its splits on those rows */
 } bc_outcome;
 
-/* The layout, the pool and `included` must outlive it. NULL when out of memory. */
+/* The layout, the pool and the settings' arrays must outlive it. NULL when out of memory. */
 bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
                               bc_pool *pool);
 void bc_learner_destroy(bc_learner *learner);
 
 bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome);
-
-/* Adds the last tree's values to the scores of all rows, included or not. */
-void bc_learner_add_to_scores(bc_learner *learner, double *scores);
 
 #endif

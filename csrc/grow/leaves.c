@@ -60,8 +60,9 @@ static void value_nodes(const leaf_job *job, const bc_layout *layout, const bc_s
     double gradient = (double)totals[index].gradient / job->scales[0] * rule->gradient_unit;
     node->hessian = (double)totals[index].hessian / job->scales[1];
     node->rows = totals[index].count;
-    node->value = rule->learning_rate * bc_leaf_step(&rule->criterion, gradient, node->hessian);
-    scores[index] = bc_leaf_score(&rule->criterion, gradient, node->hessian);
+    const bc_sums sums = {gradient, node->hessian, (double)node->rows};
+    node->value = bc_leaf_step(&rule->criterion, bc_widest_bounds(&rule->criterion), sums);
+    scores[index] = bc_leaf_score(&rule->criterion, bc_widest_bounds(&rule->criterion), sums);
     if (node->feature < 0) continue;
     node->gain = scores[node->left] + scores[node->left + 1] - scores[index];
     /* The grower went by a sample's counts. No row here is missing, so none changes its leaf. */
@@ -71,8 +72,7 @@ static void value_nodes(const leaf_job *job, const bc_layout *layout, const bc_s
 }
 
 bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivatives *rows,
-                        const bc_step_rule *rule, uint32_t *row_leaves, double *leaf_values,
-                        bc_pool *pool) {
+                        const bc_step_rule *rule, uint32_t *row_leaves, bc_pool *pool) {
   const bc_matrix *matrix = layout->matrix;
   bc_router *router = bc_router_create(tree, 1, matrix->columns, matrix->column_count);
   if (!router) return BC_NO_MEMORY;
@@ -93,8 +93,6 @@ bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivat
     bc_pool_run(pool, matrix->row_count, ROWS_PER_TASK, sum_rows, &job);
     sum_nodes(&job, workers, tree, totals);
     value_nodes(&job, layout, rule, totals, scores, tree);
-    for (const bc_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
-      if (node->feature < 0) leaf_values[node->left] = node->value;
   }
   bc_router_destroy(router);
   return status;

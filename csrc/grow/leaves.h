@@ -9,13 +9,11 @@
 typedef struct {
   bc_criterion criterion;
   double gradient_unit; /* what a stored gradient of 1 stands for */
-  double learning_rate;
 } bc_step_rule;
 
-/* Fills in every node's rows, hessian, gain and value. Writes each row's leaf number to
- * `row_leaves`, and each leaf's value to `leaf_values`. */
+/* Fills in every node's rows, hessian, gain and Newton step. Writes each row's leaf number to
+ * `row_leaves`. */
 bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivatives *rows,
-                        const bc_step_rule *rule, uint32_t *row_leaves, double *leaf_values,
-                        bc_pool *pool);
+                        const bc_step_rule *rule, uint32_t *row_leaves, bc_pool *pool);
 
 #endif

@@ -1,9 +1,7 @@
-/* A tree's seed comes from its output, so it does not matter which learner fits it. */
+/* A tree depends on its lesson alone, so it does not matter which learner fits it. */
 #include "grow/round.h"
 
 #include <stdatomic.h>
-
-#include "base/random.h"
 
 /* Each learner has its own row lists and histograms, so memory caps this. */
 static bool suits_whole_trees(const bc_layout *layout, int32_t outputs, int threads) {
@@ -26,9 +24,8 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
     bc_arena_free(&arena);
     return NULL;
   }
-  *round =
-      (bc_round){arena, pool, layout->matrix->row_count, outputs, count, learners, trees, outcomes};
-  round->cell_count = round->row_count * layout->matrix->column_count;
+  *round = (bc_round){arena, pool, outputs, count, learners, trees, outcomes};
+  round->cell_count = layout->matrix->row_count * layout->matrix->column_count;
   bc_learner_settings each = *settings;
   each.growth.histogram_bytes /= count;
   for (int i = 0; i < count; i++)
@@ -50,8 +47,7 @@ void bc_round_destroy(bc_round *round) {
 
 typedef struct {
   bc_round *round;
-  const bc_lesson *lesson;
-  double *scores;
+  const bc_lesson *lessons;
   int (*is_interrupted)(void);
   int64_t cells_since_asking; /* by the calling thread */
   atomic_bool interrupted;
@@ -78,24 +74,18 @@ static void fit_outputs(void *context, int64_t begin, int64_t end, int worker) {
   round_job *job = context;
   bc_round *round = job->round;
   for (int64_t output = begin; output < end && !job->interrupted; output++) {
-    bc_lesson lesson = *job->lesson;
-    lesson.gradients += output * round->row_count;
-    lesson.hessians += output * round->row_count;
-    lesson.seed = bc_random(lesson.seed, (uint64_t)output);
-    if (bc_learner_fit(round->learners[worker], &lesson, &round->outcomes[output])) {
+    if (bc_learner_fit(round->learners[worker], &job->lessons[output], &round->outcomes[output])) {
       round->trees[worker].failed = true;
       return;
     }
     keep_tree(&round->trees[worker], &round->outcomes[output].tree);
-    bc_learner_add_to_scores(round->learners[worker], job->scores + output * round->row_count);
     if (worker == 0 && output + 1 < round->outputs) ask_now_and_then(job, round->cell_count);
   }
 }
 
-bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores,
-                       int (*is_interrupted)(void)) {
+bc_status bc_round_run(bc_round *round, const bc_lesson *lessons, int (*is_interrupted)(void)) {
   for (int i = 0; i < round->learner_count; i++) bc_arena_free(&round->trees[i]);
-  round_job job = {round, lesson, scores, .is_interrupted = is_interrupted};
+  round_job job = {round, lessons, .is_interrupted = is_interrupted};
   bc_pool_run(round->learner_count > 1 ? round->pool : NULL, round->outputs, 1, fit_outputs, &job);
   for (int i = 0; i < round->learner_count; i++)
     if (round->trees[i].failed) return BC_NO_MEMORY;

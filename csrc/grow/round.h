@@ -8,7 +8,6 @@
 typedef struct {
   bc_arena arena;
   bc_pool *pool;
-  int64_t row_count;
   int32_t outputs, learner_count;
   bc_learner **learners;
   bc_arena *trees;      /* by learner: copies of the trees it fitted in the last round */
@@ -21,10 +20,9 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
                           int32_t outputs, bc_pool *pool);
 void bc_round_destroy(bc_round *round);
 
-/* The lesson's gradients and hessians, like `scores`, are outputs x rows.
+/* Takes a lesson for each output.
  * In a long round the calling thread asks `is_interrupted` now and then. If that is true, the rest
  * of the round is skipped, which leaves the outcomes and scores unusable. */
-bc_status bc_round_run(bc_round *round, const bc_lesson *lesson, double *scores,
-                       int (*is_interrupted)(void));
+bc_status bc_round_run(bc_round *round, const bc_lesson *lessons, int (*is_interrupted)(void));
 
 #endif

@@ -23,6 +23,8 @@ typedef struct {
   double parent_score;
   int64_t *scratch; /* as long as the most bins of a category */
   bc_split best;
+  bc_bounds bounds;
+  const int8_t *directions; /* by column, or NULL */
 } bc_search_state;
 
 BC_INLINE bool bc_beats(double gain, int32_t column, const bc_split *best) {

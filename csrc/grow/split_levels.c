@@ -68,7 +68,7 @@ static void try_end(bc_search_state *search, const bc_feature *feature, bc_plane
   enum { PADDED = BC_SPLIT_LEVELS + 8 };
   double gradient[PADDED] = {0}, hessian[PADDED] = {0}, count[BC_SPLIT_LEVELS];
   bc_candidates candidates = {gradient, hessian, .total = search->total,
-                              .score_to_beat = bc_score_to_beat(search)};
+                              .score_to_beat = bc_score_to_beat(search), .bounds = search->bounds};
   bc_sums left = {0};
   for (int32_t i = 0; i < length; i++) {
     left = bc_sums_plus(left, bc_sums_at(sums, bin_of(end[i * step])));

@@ -11,6 +11,22 @@ BC_INLINE int32_t first_reaching(const double *counts, int32_t end, double rows)
   return below + 1;
 }
 
+BC_INLINE void try_candidates(bc_search_state *search, const bc_feature *feature, bc_planes sums,
+                              const bc_candidates *candidates, bool missing_left) {
+  int32_t bin;
+  double score = bc_kernels->best_candidate(candidates, search->criterion, &bin);
+  bc_split *best = &search->best;
+  if (score == 0 || !bc_beats(score - search->parent_score, feature->column, best)) return;
+  best->gain = score - search->parent_score;
+  best->column = feature->column;
+  best->left = bc_sums_minus(bc_sums_at(sums, bin), candidates->skipped);
+  /* Missing against the rest: values above any in this leaf belong with the rest too. */
+  best->last_left = sums.count[bin] == search->total.count ? feature->bin_count - 1 : bin;
+  best->level_count = 0;
+  best->missing_left =
+      sums.count[BC_MISSING_BIN] ? missing_left : bc_left_is_larger(best->left, search->total);
+}
+
 static bool try_thresholds(bc_search_state *search, const bc_feature *feature, bc_planes sums,
                            bool missing_left) {
   const bc_sums total = search->total, missing = bc_sums_at(sums, BC_MISSING_BIN);
@@ -25,20 +41,17 @@ static bool try_thresholds(bc_search_state *search, const bc_feature *feature, b
       first_reaching(sums.count, feature->bin_count, skipped.count + total.count - min_rows + 1),
       total,
       skipped,
-      bc_score_to_beat(search)};
+      bc_score_to_beat(search),
+      search->bounds,
+      search->directions ? search->directions[feature->column] : 0};
   if (candidates.begin >= candidates.end) return false;
-
-  int32_t bin;
-  double score = bc_kernels->best_candidate(&candidates, search->criterion, &bin);
-  bc_split *best = &search->best;
-  if (score == 0 || !bc_beats(score - search->parent_score, feature->column, best)) return true;
-  best->gain = score - search->parent_score;
-  best->column = feature->column;
-  best->left = bc_sums_minus(bc_sums_at(sums, bin), skipped);
-  /* Missing against the rest: values above any in this leaf belong with the rest too. */
-  best->last_left = sums.count[bin] == total.count ? feature->bin_count - 1 : bin;
-  best->level_count = 0;
-  best->missing_left = missing.count ? missing_left : bc_left_is_larger(best->left, total);
+  try_candidates(search, feature, sums, &candidates, missing_left);
+  if (candidates.direction && sums.count[candidates.end - 1] == total.count) {
+    /* The last candidate parts missing values from the rest, which has no direction to keep. */
+    candidates.begin = candidates.end - 1;
+    candidates.direction = 0;
+    try_candidates(search, feature, sums, &candidates, missing_left);
+  }
   return true;
 }
 

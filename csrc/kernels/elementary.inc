@@ -49,6 +49,13 @@ BC_INLINE double logarithm(double x) {
   return power * LN2_HIGH + (ratio * series + power * LN2_LOW);
 }
 
+static void exponentials(const double *restrict values, int64_t count, double *restrict out) {
+  for (int64_t i = 0; i < count; i++) {
+    double power = BC_MIN(values[i], 700);
+    out[i] = exponential(BC_MAX(power, -700));
+  }
+}
+
 static void logarithms(const double *restrict values, int64_t count, double *restrict out) {
   for (int64_t i = 0; i < count; i++) out[i] = logarithm(values[i]);
 }

@@ -61,8 +61,8 @@ typedef struct {
 
   /* scan.inc */
   /* The highest sum of both children's scores, and the first candidate that has it;
-   * 0 if none meets `min_hessian`, and perhaps if none reaches `score_to_beat`. The sums are
-   * padded. */
+   * 0 if none meets `min_hessian` and `direction`, and perhaps if none reaches `score_to_beat`. The
+   * sums are padded. */
   double (*best_candidate)(const bc_candidates *candidates, const bc_criterion *criterion,
                            int32_t *best);
   /* At least the score of any split of these bins in two. The sums are padded. */
@@ -85,10 +85,19 @@ typedef struct {
   /* Scores (outputs x stride) to probabilities (rows x outputs); one output means a sigmoid. */
   void (*probabilities)(const double *scores, int32_t outputs, int64_t stride, int64_t count,
                         double *out);
+  /* Powers beyond ±700 count as that. */
+  void (*exponentials)(const double *values, int64_t count, double *out);
   /* For positive, normal numbers. */
   void (*logarithms)(const double *values, int64_t count, double *out);
   /* Sum of values times weights (may be NULL), the same in any order of rows. */
   double (*exact_sum)(const double *values, const double *weights, int64_t count);
+
+  /* pairs.inc */
+  /* LambdaRank's gradients and hessians for one query's rows in ranked order, from how far each
+   * score lags the first. Returns the sum of the pairs' pulls on both rows. All arrays have room,
+   * and inputs finite values, up to a multiple of BC_PAIR_LANES. */
+  double (*rank_pairs)(const float *lags, const float *gains, const float *discounts, int32_t count,
+                       int32_t cut, float *gradients, float *hessians);
 } bc_kernel_table;
 
 /* The table in use. Change it only while no work is running. */

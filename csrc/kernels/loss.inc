@@ -14,15 +14,37 @@ BC_INLINE void largest_scores(const double *restrict scores, int32_t outputs, in
 
 /* Each of these fills at most BC_BLOCK_ROWS rows from `row` on. */
 
-BC_INLINE void squared_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
+/* For the losses that depend on the residual alone. Their hessians are the weights. */
+BC_INLINE void residual_gradients(const bc_loss_rows *rows, bc_loss loss, int64_t row,
+                                  int32_t count, const double *restrict weights) {
+  const double *restrict scores = rows->scores + row, *restrict targets = rows->targets + row;
+  float *restrict gradient = rows->gradients + row, *restrict hessian = rows->hessians + row;
+  const double per_unit = 1 / rows->gradient_unit, parameter = rows->parameter;
+  for (int32_t i = 0; i < count; i++) {
+    double weight = weights ? weights[i] : 1, slope = scores[i] - targets[i];
+    if (loss == BC_LOSS_QUANTILE)
+      slope = (slope > 0 ? 1 - parameter : 0) - (slope < 0 ? parameter : 0);
+    if (loss == BC_LOSS_HUBER) slope = copysign(BC_MIN(fabs(slope), parameter), slope);
+    gradient[i] = (float)(slope * per_unit * weight);
+    hessian[i] = (float)weight;
+  }
+}
+
+/* Poisson is power 1 and gamma is power 2. */
+BC_INLINE void tweedie_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
                                  const double *restrict weights) {
   const double *restrict scores = rows->scores + row, *restrict targets = rows->targets + row;
   float *restrict gradient = rows->gradients + row, *restrict hessian = rows->hessians + row;
-  double per_unit = 1 / rows->gradient_unit;
+  const double shift = rows->log_target_unit, per_unit = exponential(-shift);
+  const float rising = (float)(2 - rows->parameter), falling = (float)(rows->parameter - 1);
   for (int32_t i = 0; i < count; i++) {
-    double weight = weights ? weights[i] : 1;
-    gradient[i] = (float)((scores[i] - targets[i]) * per_unit * weight);
-    hessian[i] = (float)weight;
+    /* The limit keeps the largest target times the largest weight within float32. */
+    float weight = weights ? (float)weights[i] : 1, score = (float)(scores[i] - shift);
+    score = copysignf(BC_MIN(fabsf(score), 40), score);
+    float expected = float_exponential(rising * score);
+    float observed = (float)(targets[i] * per_unit) * float_exponential(-falling * score);
+    gradient[i] = (expected - observed) * weight;
+    hessian[i] = (rising * expected + falling * observed) * weight;
   }
 }
 
@@ -70,7 +92,10 @@ BC_INLINE void softmax_gradients(const bc_loss_rows *rows, int64_t row, int32_t 
 BC_INLINE void block_gradients(const bc_loss_rows *rows, int64_t row, int32_t count,
                                const double *weights) {
   switch (rows->loss) {
-    case BC_LOSS_SQUARED: squared_gradients(rows, row, count, weights); break;
+    case BC_LOSS_SQUARED: residual_gradients(rows, BC_LOSS_SQUARED, row, count, weights); break;
+    case BC_LOSS_QUANTILE: residual_gradients(rows, BC_LOSS_QUANTILE, row, count, weights); break;
+    case BC_LOSS_HUBER: residual_gradients(rows, BC_LOSS_HUBER, row, count, weights); break;
+    case BC_LOSS_TWEEDIE: tweedie_gradients(rows, row, count, weights); break;
     case BC_LOSS_LOGISTIC: logistic_gradients(rows, row, count, weights); break;
     case BC_LOSS_SOFTMAX: softmax_gradients(rows, row, count, weights); break;
   }

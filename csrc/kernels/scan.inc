@@ -1,47 +1,57 @@
 /* Scores candidate splits a vector at a time. Ties go to the first, whatever the width. */
 
-/* What the best step within the limits takes off the penalised loss, doubled. */
-BC_INLINE f64v limited_score(f64v gradient, f64v curvature, const bc_criterion *criterion) {
-  f64v pull = max_f64(abs_f64(gradient) - criterion->l1, splat_f64(0));
-  f64v step = min_f64(pull / curvature, splat_f64(criterion->max_step));
-  return step * (pull + pull - curvature * step);
+/* What the best step within the bounds takes off the penalised loss, doubled. */
+BC_INLINE f64v bounded_score(f64v gradient, f64v curvature, double l1, bc_bounds bounds,
+                             f64v *step) {
+  f64v pull = min_f64(max_f64(gradient, splat_f64(-l1)), splat_f64(l1)) - gradient;
+  *step = max_f64(min_f64(pull / curvature, splat_f64(bounds.highest)), splat_f64(bounds.lowest));
+  return -*step * (gradient + gradient + curvature * *step) - 2 * l1 * abs_f64(*step);
 }
 
 BC_INLINE double scan_candidates(const bc_candidates *candidates, const bc_criterion *criterion,
-                                 bool limited, int32_t *best) {
+                                 bool bounded, int32_t *best) {
   const bc_candidates c = *candidates;
   const bc_criterion limits = *criterion;
-  f64v top = {0}, top_index = {0}, index = lane_numbers() + (double)c.begin;
+  /* Bounds that exclude a step of zero can make every score negative. */
+  const double floor = BC_MIN(c.score_to_beat, 0);
+  f64v top = splat_f64(floor), top_index = {0}, index = lane_numbers() + (double)c.begin;
   for (int32_t at = c.begin; at < c.end; at += F64_LANES, index += (double)F64_LANES) {
     f64v left = load_f64(c.gradient + at) - c.skipped.gradient, right = c.total.gradient - left;
     f64v left_hessian = load_f64(c.hessian + at) - c.skipped.hessian;
-    f64v right_hessian = c.total.hessian - left_hessian;
+    f64v right_hessian = c.total.hessian - left_hessian, score;
     i64v allowed = (i64v)(min_f64(left_hessian, right_hessian) >= limits.min_hessian) &
                    (i64v)(index < (double)c.end);
     left_hessian += limits.l2;
     right_hessian += limits.l2;
-    f64v score = limited ? limited_score(left, left_hessian, &limits) +
-                               limited_score(right, right_hessian, &limits)
-                         : (left * left * right_hessian + right * right * left_hessian) /
-                               (left_hessian * right_hessian);
-    score = (f64v)((i64v)score & allowed);
+    if (bounded) {
+      f64v left_step, right_step;
+      score = bounded_score(left, left_hessian, limits.l1, c.bounds, &left_step) +
+              bounded_score(right, right_hessian, limits.l1, c.bounds, &right_step);
+      allowed &= (i64v)((right_step - left_step) * (double)c.direction >= 0);
+      score = select_f64(allowed, score, splat_f64(floor));
+    } else {
+      score = (left * left * right_hessian + right * right * left_hessian) /
+              (left_hessian * right_hessian);
+      score = (f64v)((i64v)score & allowed);
+    }
     top_index = max_f64(top_index, (f64v)((i64v)index & (i64v)(score > top)));
     top = max_f64(score, top);
   }
-  double highest = 0, first = c.end;
+  double highest = floor, first = c.end;
   for (int lane = 0; lane < F64_LANES; lane++) highest = BC_MAX(highest, top[lane]);
   top_index = select_f64((i64v)(top == highest), top_index, splat_f64(first));
   for (int lane = 0; lane < F64_LANES; lane++) first = BC_MIN(first, top_index[lane]);
   *best = (int32_t)first;
-  return highest;
+  return highest > floor ? highest : 0;
 }
 
-static bool steps_within_limit(const bc_candidates *c, const bc_criterion *criterion, int32_t at) {
-  double left = c->gradient[at] - c->skipped.gradient;
+static bool keeps_to_bounds(const bc_candidates *c, double l2, int32_t at) {
+  double gradient = c->gradient[at] - c->skipped.gradient;
   double hessian = c->hessian[at] - c->skipped.hessian;
-  return fabs(left) <= criterion->max_step * (hessian + criterion->l2) &&
-         fabs(c->total.gradient - left) <=
-             criterion->max_step * (c->total.hessian - hessian + criterion->l2);
+  double left = -gradient / (hessian + l2);
+  double right = (gradient - c->total.gradient) / (c->total.hessian - hessian + l2);
+  return left == bc_within(c->bounds, left) && right == bc_within(c->bounds, right) &&
+         (right - left) * c->direction >= 0;
 }
 
 /* Bounds are widened by this, far more than rounding can move them, so they never lose a winner. */
@@ -84,9 +94,9 @@ static double best_candidate(const bc_candidates *candidates, const bc_criterion
                              int32_t *best) {
   if (!may_beat(candidates, criterion->l2)) return 0;
   if (criterion->l1 == 0) {
-    /* A limit only lowers scores, so a winner that it leaves alone is still the winner. */
+    /* Bounds only lower scores, so a winner that they leave alone is still the winner. */
     double score = scan_candidates(candidates, criterion, false, best);
-    if (score == 0 || steps_within_limit(candidates, criterion, *best)) return score;
+    if (score == 0 || keeps_to_bounds(candidates, criterion->l2, *best)) return score;
   }
   return scan_candidates(candidates, criterion, true, best);
 }

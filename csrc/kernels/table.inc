@@ -10,6 +10,7 @@
 #include "kernels/binning.inc"
 #include "kernels/histogram.inc"
 #include "kernels/loss.inc"
+#include "kernels/pairs.inc"
 #include "kernels/quantize.inc"
 #include "kernels/route.inc"
 #include "kernels/scan.inc"
@@ -37,6 +38,8 @@ const bc_kernel_table BC_TABLE = {
     .add_leaf_values = add_leaf_values,
     .gradients = gradients,
     .probabilities = probabilities,
+    .exponentials = exponentials,
     .logarithms = logarithms,
     .exact_sum = exact_sum,
+    .rank_pairs = rank_pairs,
 };

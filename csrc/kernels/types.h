@@ -12,6 +12,7 @@ enum {
   BC_PANEL_COLUMNS = 64, /* byte columns that are stored side by side */
   BC_BLOCK_ROWS = 256,   /* rows routed at a time */
   BC_REPLAY_STEPS = 255, /* splits whose leaves can be numbered in a byte */
+  BC_PAIR_LANES = 8,     /* pairs of a query's rows that are weighed at a time */
   BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
 };
 
@@ -55,12 +56,23 @@ typedef struct {
   double category_smoothing, category_l2;
 } bc_criterion;
 
+/* Where a leaf's step must lie. */
+typedef struct {
+  double lowest, highest;
+} bc_bounds;
+
+BC_INLINE double bc_within(bc_bounds bounds, double step) {
+  return BC_MAX(bounds.lowest, BC_MIN(step, bounds.highest));
+}
+
 /* Candidates [begin, end) of cumulative sums. Each sends its sums, less `skipped`, left. */
 typedef struct {
   const double *gradient, *hessian;
   int32_t begin, end;
   bc_sums total, skipped;
   double score_to_beat;
+  bc_bounds bounds; /* of both children's steps; they stand in for the criterion's `max_step` */
+  int direction;    /* the sign that the right step less the left one must have, or 0 */
 } bc_candidates;
 
 /* Which bins of one column go right. */
@@ -95,7 +107,14 @@ typedef struct {
   float gradient_factor, hessian_factor; /* MVS: the chance is the length of (g, h) times these */
 } bc_draw;
 
-typedef enum { BC_LOSS_SQUARED, BC_LOSS_LOGISTIC, BC_LOSS_SOFTMAX } bc_loss;
+typedef enum {
+  BC_LOSS_SQUARED,
+  BC_LOSS_LOGISTIC,
+  BC_LOSS_SOFTMAX,
+  BC_LOSS_QUANTILE,
+  BC_LOSS_HUBER,
+  BC_LOSS_TWEEDIE,
+} bc_loss;
 
 /* A loss's inputs and outputs. Scores, gradients and hessians are outputs x stride. */
 typedef struct {
@@ -106,6 +125,8 @@ typedef struct {
   const double *weights; /* NULL for equal weights */
   double gradient_unit;  /* gradients are stored as multiples of this, to fit float32's range */
   float *gradients, *hessians;
+  double parameter;       /* the quantile, Huber's delta or Tweedie's power */
+  double log_target_unit; /* Tweedie: targets are taken as multiples of e to this */
 } bc_loss_rows;
 
 #endif

@@ -24,6 +24,12 @@ typedef struct {
 
 BC_INLINE int32_t bc_split_number(const bc_node *node) { return node->left / 2; }
 
+BC_INLINE double bc_children_mean(const bc_tree *tree, const bc_node *node) {
+  const bc_node *left = &tree->nodes[node->left], *right = left + 1;
+  double total = left->hessian + right->hessian, share = total > 0 ? right->hessian / total : 0.5;
+  return left->value + (right->value - left->value) * share;
+}
+
 /* True if routing any row through the tree stays within its arrays and these columns.
  * `parents` is scratch, one byte per node. */
 bool bc_tree_is_sound(const bc_tree *tree, const bc_column *columns, int32_t column_count,

@@ -231,7 +231,7 @@ def check_best_candidate(kernels, rng, count):
     for l1, l2, max_step in [(0, 0.5, np.inf), (0, 99, 0.3), (500, 9, np.inf), (200, 9, 0.4)]:
         settings = Settings(reg_alpha=l1, reg_lambda=l2, max_delta_step=max_step)
         scores = (settings.score(*left) + settings.score(*right)) * allowed
-        limits = record("bc_criterion", l1=l1, l2=l2, max_step=max_step, min_hessian=least_hessian)
+        limits = record("bc_criterion", l1=l1, l2=l2, min_hessian=least_hessian)
         for share_to_beat in (0, 0.999999):
             candidates = record(
                 "bc_candidates",
@@ -242,12 +242,29 @@ def check_best_candidate(kernels, rng, count):
                 total=total.tolist(),
                 skipped=skipped.tolist(),
                 score_to_beat=share_to_beat * scores.max(),
+                bounds=[-max_step, max_step],
             )
             best = kernels.zeros(1, np.int32)
             close(kernels.best_candidate(candidates, limits, best), scores.max(), rtol=1e-12)
             if scores.any():
                 close(scores[best], scores.max(), rtol=1e-12)
                 assert best[0] == np.argmax(allowed & (left == left[:, best]).all(axis=0))
+    check_constrained_candidates(kernels, rng, left, total)
+
+
+def check_constrained_candidates(kernels, rng, left, total):
+    bounds, direction = np.sort(rng.standard_normal(2)).tolist(), int(rng.integers(-1, 2))
+    sides = left, total[:, None] - left
+    steps = [np.clip(-gradient / (hessian + 3), *bounds) for gradient, hessian in sides]
+    scores = sum(-s * (2 * g + (h + 3) * s) for s, (g, h) in zip(steps, sides, strict=True))
+    scores[((steps[1] - steps[0]) * direction < 0) | (left[1] < 1)] = -np.inf
+    sums, best = kernels.place(left), kernels.zeros(1, np.int32)
+    fields = {"gradient": sums[0], "hessian": sums[1], "end": len(scores), "total": total.tolist()}
+    candidates = record(
+        "bc_candidates", **fields, score_to_beat=-1e30, bounds=bounds, direction=direction
+    )
+    found = kernels.best_candidate(candidates, record("bc_criterion", l2=3, min_hessian=1), best)
+    close(found, scores.max() if np.isfinite(scores.max()) else 0, rtol=1e-11)
 
 
 def check_score_ceiling(kernels, rng, count):
@@ -324,26 +341,35 @@ def random_scores(kernels, rng, outputs, count):
 
 def check_gradients(kernels, rng, count):
     begin, end, stride = count // 3, 3 * count, 3 * count + 5
-    for objective, loss, outputs, unit in [
-        ("squared_error", constants.BC_LOSS_SQUARED, 1, 0.3),
-        ("binary", constants.BC_LOSS_LOGISTIC, 1, 1),
-        ("multiclass", constants.BC_LOSS_SOFTMAX, int(rng.integers(3, 9)), 1),
+    for objective, loss, outputs, unit, parameter in [
+        ("squared_error", constants.BC_LOSS_SQUARED, 1, 0.3, 0),
+        ("binary", constants.BC_LOSS_LOGISTIC, 1, 1, 0),
+        ("multiclass", constants.BC_LOSS_SOFTMAX, int(rng.integers(3, 9)), 1, 0),
+        ("quantile", constants.BC_LOSS_QUANTILE, 1, 1, 0.8),
+        ("huber", constants.BC_LOSS_HUBER, 1, 0.3, 1.5),
+        ("tweedie", constants.BC_LOSS_TWEEDIE, 1, 1, rng.choice([1, 1.3, 2])),
     ]:
         scores = random_scores(kernels, rng, outputs, stride)
+        scores[...] = scores.clip(-9, 9) if objective == "tweedie" else scores
         targets = kernels.place(rng.integers(max(2, outputs), size=stride), np.float64)
         weights = kernels.place(rng.random(stride)) if rng.random() < 0.5 else None
         found = kernels.zeros((2, outputs, stride), np.float32)
         inputs = {"scores": scores, "targets": targets, "weights": weights, "gradient_unit": unit}
-        shape = {"outputs": outputs, "stride": stride}
+        shape = {"outputs": outputs, "stride": stride, "parameter": parameter}
         rows = record(
             "bc_loss_rows", loss=loss, gradients=found[0], hessians=found[1], **inputs, **shape
         )
         kernels.gradients(rows, begin, end)
-        expected = np.array(losses.derivatives(objective, scores, targets))
+        expected = np.array(losses.derivatives(objective, scores, targets, parameter))
         expected *= 1 if weights is None else weights
         expected[0] /= unit
         expected[..., :begin] = expected[..., end:] = 0
-        close(found, expected, rtol=1e-5, atol=1e-7 if outputs > 1 else 1e-12)
+        close(
+            found,
+            expected,
+            rtol=1e-5,
+            atol={"multiclass": 1e-7, "tweedie": 1e-6}.get(objective, 1e-12),
+        )
 
 
 def check_probabilities(kernels, rng, count):
@@ -352,6 +378,25 @@ def check_probabilities(kernels, rng, count):
         out = kernels.zeros((2 * count, outputs))
         kernels.probabilities(scores, outputs, scores.shape[1], len(out), out)
         close(out, losses.probabilities(scores).T[: len(out)], rtol=1e-12, atol=1e-300)
+
+
+def check_exponentials(kernels, rng, count):
+    values = kernels.place(rng.uniform(-1, 1, count) * rng.choice([1e-9, 1, 900], count))
+    out = kernels.zeros(count)
+    kernels.exponentials(values, count, out)
+    close(out, np.exp(values.clip(-700, 700)), rtol=1e-15)
+
+
+def check_rank_pairs(kernels, rng, count):
+    room, cut = -(-count // 8) * 8, int(rng.integers(1, 40))
+    lags = np.sort(rng.exponential(size=room)) * rng.choice([0, 1, 20])
+    gains, discounts = rng.integers(4, size=room) / 7, 1 / np.log2(np.arange(room) + 2)
+    inputs = [kernels.place(own, np.float32) for own in (lags - lags[0], gains, discounts)]
+    found = kernels.zeros((2, room), np.float32)
+    pull = kernels.rank_pairs(*inputs, count, cut, found[0], found[1])
+    *expected, expected_pull = losses.ranked_pairs(-inputs[0][:count], gains[:count], cut)
+    close(found[:, :count], expected, rtol=1e-4, atol=1e-6 * np.abs(expected).max() + 1e-12)
+    close(pull, expected_pull, rtol=1e-4, atol=1e-12)
 
 
 def check_logarithms(kernels, rng, count):

@@ -14,8 +14,19 @@ import pytest
 import boostcore as bc
 from tests.tables import assert_same_model, fit, mixed, numeric
 
-NODE = np.dtype("<i4, <i4, <f8, <i4, u1, <i8, <f8, <f8, <f8")
-NODE.names = "feature", "left", "threshold", "levels", "missing", "rows", "hessian", "gain", "value"
+NODE = np.dtype("<i4, <i4, <f8, <i4, <i4, u1, <i8, <f8, <f8, <f8")
+NODE.names = (
+    "feature",
+    "left",
+    "threshold",
+    "table",
+    "levels",
+    "missing",
+    "rows",
+    "hessian",
+    "gain",
+    "value",
+)
 TABLE, TARGET = mixed("multiclass", rows=600)
 
 
@@ -102,7 +113,7 @@ def largest_error(y, prediction, weight):
 def test_the_file_is_as_documented(model, content, path):
     header, (sizes, nodes, _) = parts = take_apart(content)
     assert header["features"][:2] == [["plain 0", "number", False], ["3 levels", "text", True]]
-    assert header["levels"] == [[1, "text", ["level 0", "level 1", "level 2"]]]
+    assert header["tables"] == [[1, "text", ["level 0", "level 1", "level 2"]]]
     assert header["params"]["class_weight"] == {"pairs": [[1, 2.0]]}
     assert sizes.tolist() == [11] * 6
     assert nodes["value"].tolist() == model.trees()["value"].to_pylist()
@@ -151,7 +162,7 @@ def assert_refused_or_usable(content, path):
         np.testing.assert_allclose(use_fully(model).sum(axis=1), 1)
     except (bc.DataError, bc.ParameterError) as error:
         # An edited name, type or label is a sound model of some other table.
-        assert any(word in str(error).lower() for word in ("column", "class")), error
+        assert any(word in str(error).lower() for word in ("column", "class", "offset")), error
 
 
 def test_an_edited_header_with_a_right_checksum_is_refused_or_usable(content, path):
@@ -160,7 +171,9 @@ def test_an_edited_header_with_a_right_checksum_is_refused_or_usable(content, pa
         assert_refused_or_usable(put_together(edited, arrays), path)
 
 
-@pytest.mark.parametrize("field", ["feature", "left", "levels", "threshold", "value", "gain"])
+@pytest.mark.parametrize(
+    "field", ["feature", "left", "table", "levels", "threshold", "value", "gain"]
+)
 def test_an_edited_node_with_a_right_checksum_is_refused_or_usable(content, path, field):
     whole = [-(2**31), -2, -1, 0, 1, 2, 3, 9, 11, 2**31 - 1]
     for position in range(11):

@@ -1,0 +1,61 @@
+"""A model's metrics on a table, and how much each feature matters to them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from boostcore import _core
+from boostcore._data.roles import Roles, read_roles, scoring_roles
+from boostcore._data.sources import Source
+from boostcore._loss.losses import checked_truth
+from boostcore._loss.scoring import Metric, make_metrics, score
+from boostcore._model.model import Model
+from boostcore._model.predictor import first_scores
+from boostcore.errors import DataError, ParameterError
+
+NEEDS_OFFSET = (
+    "The model was fitted with an offset, so it needs one: pass offset=, or offset=0 for none."
+)
+
+
+def judged_rows(model: Model, source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
+    roles = read_roles(source, data, scoring_roles(given, model.role_names))
+    if model.has_offset and roles.offsets is None:
+        raise DataError(NEEDS_OFFSET)
+    return roles
+
+
+def metrics_on(model: Model, roles: Roles, choice: Any) -> list[Metric]:
+    truth = checked_truth(roles, model.loss, model.classes, model.target_count)
+    if made := make_metrics(choice, model.loss, truth):
+        return made
+    raise ParameterError("An objective of your own has no metric. Set the model's `metric`.")
+
+
+def evaluate(
+    model: Model, source: Source, roles: Roles, choice: Any, pool: _core.Pool
+) -> dict[str, float]:
+    made = metrics_on(model, roles, choice)
+    return score(made, model.loss.link(model.predictor.scores_of_kept(source, roles, pool), pool))
+
+
+def permutation_rises(
+    model: Model, source: Source, roles: Roles, choice: Any, seeds: list[int], pool: _core.Pool
+) -> list[float]:
+    """How much worse the first metric gets with each feature shuffled, averaged over seeds."""
+    metric, predictor = metrics_on(model, roles, choice)[0], model.predictor
+    matrix = predictor.whole_matrix(source, roles.kept, pool)
+
+    def loss_on(binned: _core.Matrix) -> float:
+        scores = first_scores(model.starting_scores, binned.row_count, roles.offsets)
+        predictor.add_scores(binned, model.rounds, scores, pool)
+        return metric.sign * metric.score(model.loss.link(scores, pool))
+
+    before, rises = loss_on(matrix), [0.0] * len(model.schema.features)
+    for seed in seeds:
+        order = np.argsort(_core.random_keys(seed, matrix.row_count))
+        for feature in set(predictor.used):
+            shuffled = predictor.shuffled(matrix, feature, order, pool)
+            rises[feature] += (loss_on(shuffled) - before) / len(seeds)
+    return rises

@@ -1,0 +1,23 @@
+"""Why a fit found nothing to split on."""
+
+from typing import Any
+
+import numpy as np
+
+from boostcore._data.bins import is_levels
+from boostcore._data.dataset import Dataset
+from boostcore._train.task import Task
+
+
+def why_no_split(task: Task, train: Dataset, params: dict[str, Any]) -> str:
+    targets, fewest = task.training.targets, params["min_child_samples"]
+    if not np.ptp(targets, axis=0).any():
+        return "the target has the same value in every training row"
+    if len(targets) < 2 * fewest:
+        return f"{len(targets)} rows cannot make two leaves of min_child_samples={fewest}"
+    if not any(len(bins) > is_levels(bins) for bins in train._binning.bins):
+        return "every feature is constant, or has only rare levels"
+    return (
+        f"no split has min_child_samples={fewest} rows on each side and gains enough "
+        "(see min_split_gain, min_child_weight, reg_alpha and reg_lambda)"
+    )
