@@ -10,6 +10,7 @@ from boostcore._types import Array
 
 LEARNING_RATE, MAX_BIN, MIN_ROWS, L2 = 0.1, 255, 20, 1.0
 
+LIGHTGBM_LAYOUTS = ("force_row_wise", "force_col_wise")
 Predict = Callable[[Any], Any]
 
 
@@ -25,25 +26,27 @@ class Job:
     threads: int
 
 
+def boostcore_parameters(job: Job) -> dict[str, Any]:
+    return {
+        "objective": job.objective,
+        "n_estimators": job.rounds,
+        "learning_rate": LEARNING_RATE,
+        "num_leaves": job.leaves,
+        "max_bin": MAX_BIN,
+        "min_child_samples": MIN_ROWS,
+        "reg_lambda": L2,
+        "colsample_bytree": 1,
+        "colsample_bynode": 1,
+        "target_statistics": "none",
+        "n_jobs": job.threads,
+        "verbose": False,
+    }
+
+
 def fit_boostcore(job: Job, **options: Any) -> Predict:
     import boostcore as bc
 
-    model = bc.Booster(
-        objective=job.objective,
-        n_estimators=job.rounds,
-        learning_rate=LEARNING_RATE,
-        num_leaves=job.leaves,
-        max_bin=MAX_BIN,
-        min_child_samples=MIN_ROWS,
-        reg_lambda=L2,
-        colsample_bytree=1,
-        colsample_bynode=1,
-        target_statistics="none",
-        n_jobs=job.threads,
-        verbose=False,
-        **options,
-    )
-    return model.fit(job.features, job.target).predict
+    return bc.Booster(**boostcore_parameters(job), **options).fit(job.features, job.target).predict
 
 
 def lightgbm_parameters(job: Job) -> dict[str, Any]:
@@ -183,7 +186,7 @@ class Engine:
 
 
 def _lightgbm(**options: Any) -> Engine:
-    modes = [options | {layout: True} for layout in ("force_row_wise", "force_col_wise")]
+    modes = [options | {layout: True} for layout in LIGHTGBM_LAYOUTS]
     return Engine("lightgbm", fit_lightgbm, modes)
 
 

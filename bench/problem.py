@@ -22,7 +22,7 @@ class Problem:
 
     @property
     def class_count(self) -> int:
-        return 0 if self.objective == "squared_error" else int(self.target.max()) + 1
+        return int(self.target.max()) + 1 if self.objective in ("binary", "multiclass") else 0
 
     def split(self, seed: int) -> tuple[Any, Any]:
         """The training and held-out rows."""
