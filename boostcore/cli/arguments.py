@@ -57,14 +57,14 @@ def with_flags(message: str) -> str:
 
 def _value(rule: Rule, word: str) -> Any:
     """A Python literal where it is one, and else a word or a list of words."""
-    if word in rule.words:
+    if word in rule.words or (rule.test(word) and word.lower() not in CONSTANTS):
         return word
     if word.lower() in CONSTANTS:
         return CONSTANTS[word.lower()]
     try:
         return ast.literal_eval(word)
     except (SyntaxError, TypeError, ValueError):
-        return word.split(",") if "," in word and not rule.test(word) else word
+        return word.split(",") if "," in word else word
 
 
 def _add_parameters(parser: argparse.ArgumentParser, declarations: Sequence[Declaration]) -> None:

@@ -117,6 +117,16 @@ def test_text_in_csv_output_is_never_a_formula(run, table):
     assert {(row[1], row[3]) for row in rows} == {("-1.5", "'=no")}
 
 
+def test_offsets_and_added_rounds(run, table):
+    run("train t.parquet --target y --offset x --ignore id --n-estimators 2 -o first")
+    run("train t.parquet --target y --offset x --init-model first --n-estimators 2 -o new")
+    model = bc.load("new")
+    assert model.n_estimators_ == 4
+    for flag, offset in [("", None), ("--offset 0", 0), ("--offset y", "y")]:
+        run(f"predict new t.parquet -o out.parquet {flag}")
+        assert_array_equal(pq.read_table("out.parquet")[0], model.predict(table, offset=offset))
+
+
 def test_no_rows_give_a_header(run, table):
     pq.write_table(table[:0], "none.parquet")
     assert run("predict m none.parquet -o out.csv --keep id")["rows"] == 0
@@ -156,6 +166,7 @@ def test_inputs_are_never_overwritten(fail, table):
         "predict model.csv t.parquet -o model.csv",
         "train t.parquet --target y -o t.parquet",
         "train t.parquet --target y --valid parts -o parts/a.parquet",
+        "train t.parquet --target y --init-model m -o m",
     ]:
         assert "also an input" in fail(line)
 
