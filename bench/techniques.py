@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 from unittest import mock
 
+import numpy as np
+
 import boostcore as bc
 from bench import tables
 from bench.duel import Case, Settings, run_cases, time_in_turn

@@ -79,7 +79,7 @@ static void fit_columns(bc_plan *plan, const int64_t *order, int32_t count) {
   open_bundle ring[OPEN_BUNDLES] = {{0}};
   int32_t opened = 0;
   for (int32_t i = 0; i < count; i++) {
-    int32_t column = (int32_t)(order[i] & INT32_MAX), candidate = BC_MAX(0, opened - OPEN_BUNDLES);
+    int32_t column = (int32_t)order[i], candidate = BC_MAX(0, opened - OPEN_BUNDLES);
     while (candidate < opened && !try_to_join(plan, column, &ring[candidate % OPEN_BUNDLES]))
       candidate++;
     open_bundle *open = &ring[candidate % OPEN_BUNDLES];
@@ -112,6 +112,13 @@ static int compare_keys(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
+void bc_sort_fullest_first(const bc_plan *plan, int64_t *columns, int32_t count) {
+  for (int32_t i = 0; i < count; i++)
+    columns[i] |= (BC_MAX_ROWS - plan->profiles[columns[i]].off_default) << 32;
+  qsort(columns, (size_t)count, sizeof *columns, compare_keys);
+  for (int32_t i = 0; i < count; i++) columns[i] &= INT32_MAX;
+}
+
 void bc_bundle_columns(bc_plan *plan) {
   const int32_t column_count = plan->layout->matrix->column_count;
   int64_t *order = BC_TAKE(&plan->arena, int64_t, column_count);
@@ -128,10 +135,10 @@ void bc_bundle_columns(bc_plan *plan) {
   for (int32_t c = 0; c < column_count; c++) {
     const bc_profile *profile = &plan->profiles[c];
     if (can_bundle(plan, profile) && !(skip_rare && is_very_rare(plan, profile)))
-      order[count++] = (BC_MAX_ROWS - profile->off_default) << 32 | c;
+      order[count++] = c;
     else if (profile->off_default)
       start_bundle(plan, c);
   }
-  qsort(order, (size_t)count, sizeof *order, compare_keys);
+  bc_sort_fullest_first(plan, order, count);
   fit_columns(plan, order, count);
 }

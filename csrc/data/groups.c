@@ -16,7 +16,10 @@ static const bc_feature *add_feature(bc_plan *plan, bc_group *group, int32_t c, 
   bc_layout *layout = plan->layout;
   const bc_column *column = &layout->columns[c];
   const bc_profile *profile = &plan->profiles[c];
-  bool aligned = column->bin_count > 2 * VECTOR_BINS;
+  const bool has_missing = profile->first_bin == BC_MISSING_BIN;
+  const bool brief =
+      implied && !column->categorical && !has_missing && column->bin_count <= BC_BRIEF_BINS;
+  const bool aligned = !brief && column->bin_count > 2 * VECTOR_BINS;
   bc_feature *feature = &layout->features[layout->feature_count];
   *feature =
       (bc_feature){.column = c,
@@ -24,7 +27,8 @@ static const bc_feature *add_feature(bc_plan *plan, bc_group *group, int32_t c, 
                    .bin_count = column->bin_count,
                    .implied_bin = implied ? profile->default_bin : -1,
                    .categorical = column->categorical,
-                   .has_missing = profile->first_bin == BC_MISSING_BIN};
+                   .has_missing = has_missing,
+                   .brief = brief};
   layout->place_count = feature->offset + feature->bin_count;
   layout->column_features[c] = layout->feature_count;
   group->end_feature = ++layout->feature_count;
@@ -69,27 +73,32 @@ static void add_wide_groups(bc_plan *plan) {
   }
 }
 
-static void add_sparse_groups(bc_plan *plan) {
+/* Fullest first, so that the features that a leaf can still split on lie together. */
+static void add_sparse_groups(bc_plan *plan, int64_t *order) {
   bc_layout *layout = plan->layout;
   const int64_t row_count = layout->matrix->row_count;
+  int32_t count = 0;
+  for (const bc_bundle *bundle = plan->bundles; bundle < plan->bundles + plan->bundle_count;
+       bundle++)
+    for (int32_t c = bundle->first_member; bundle->sparse && c >= 0;
+         c = plan->profiles[c].next_member)
+      order[count++] = c;
+  bc_sort_fullest_first(plan, order, count);
   bc_group *group = NULL;
   int64_t entries = 0;
-  for (int32_t b = 0; b < plan->bundle_count; b++) {
-    if (!plan->bundles[b].sparse) continue;
-    for (int32_t c = plan->bundles[b].first_member; c >= 0; c = plan->profiles[c].next_member) {
-      /* Each group lists every row's start, so it must hold enough entries to pay for that. */
-      bool full = group && entries >= 4 * row_count &&
-                  layout->place_count - layout->features[group->first_feature].offset >=
-                      SPARSE_GROUP_PLACES;
-      if (!group || full || entries > INT32_MAX) {
-        group = start_group(layout, BC_GROUP_SPARSE, BC_SPARSE_ROW_COST);
-        entries = 0;
-      }
-      add_feature(plan, group, c, true);
-      int32_t stored = plan->profiles[c].entries.stored;
-      entries += stored;
-      group->stores_per_row += BC_SPARSE_ENTRY_COST * stored / (double)row_count;
+  for (int32_t i = 0; i < count; i++) {
+    /* Each group lists every row's start, so it must hold enough entries to pay for that. */
+    bool full =
+        group && entries >= 4 * row_count &&
+        layout->place_count - layout->features[group->first_feature].offset >= SPARSE_GROUP_PLACES;
+    if (!group || full || entries > INT32_MAX) {
+      group = start_group(layout, BC_GROUP_SPARSE, BC_SPARSE_ROW_COST);
+      entries = 0;
     }
+    add_feature(plan, group, (int32_t)order[i], true);
+    int32_t stored = plan->profiles[order[i]].entries.stored;
+    entries += stored;
+    group->stores_per_row += BC_SPARSE_ENTRY_COST * stored / (double)row_count;
   }
 }
 
@@ -107,10 +116,11 @@ void bc_form_groups(bc_plan *plan) {
   layout->column_features = BC_TAKE(&layout->arena, int32_t, column_count);
   bc_digit *digits = BC_TAKE(&layout->arena, bc_digit, plan->bundle_count);
   int32_t *places = BC_TAKE(&layout->arena, int32_t, digit_values);
-  if (layout->arena.failed) return;
+  int64_t *order = BC_TAKE(&plan->arena, int64_t, column_count);
+  if (layout->arena.failed || !order) return;
   memset(layout->column_features, -1, (size_t)column_count * sizeof(int32_t));
   add_byte_groups(plan, digits, places);
   add_wide_groups(plan);
-  add_sparse_groups(plan);
+  add_sparse_groups(plan, order);
   layout->place_count = (int32_t)bc_round_up(layout->place_count, 8);
 }

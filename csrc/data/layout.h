@@ -13,11 +13,14 @@
 #include "base/pool.h"
 #include "data/matrix.h"
 
+enum { BC_BRIEF_BINS = 24 };
+
 typedef struct {
   int32_t column;
   int32_t offset, bin_count; /* its places in a histogram */
   int32_t implied_bin;       /* the bin that is not stored, or -1 */
   bool categorical, has_missing;
+  bool brief; /* ordered, with an implied bin, none missing, and at most BC_BRIEF_BINS */
 } bc_feature;
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 typedef struct {
   int32_t first_bin, last_bin; /* the range that rows use */
-  int32_t default_bin;         /* the most frequent */
+  int32_t default_bin;         /* the most frequent, or a sparse column's own */
   int64_t off_default;         /* rows in other bins */
   bc_column entries;   /* those rows as a sparse column, if they are few; else rows is NULL */
   int32_t next_member; /* the next column of its bundle, or -1 */
@@ -35,6 +35,8 @@ typedef struct {
 BC_INLINE int32_t bc_other_bins(const bc_profile *profile) {
   return profile->last_bin - profile->first_bin;
 }
+
+void bc_sort_fullest_first(const bc_plan *plan, int64_t *columns, int32_t count);
 
 /* What a sparse group costs, in the time of one dense store: for each row, and for each entry. */
 #define BC_SPARSE_ROW_COST 4.0

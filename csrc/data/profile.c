@@ -37,6 +37,13 @@ static bc_profile profile_column(const bc_column *column, int64_t row_count, uin
     if (rows > most) most = rows, profile.default_bin = bin;
   }
   profile.off_default = row_count - most;
+  if (column->rows && profile.off_default && profile.default_bin != column->default_bin) {
+    /* Among a few of a table's rows, the stored ones can be the most. */
+    profile.default_bin = column->default_bin;
+    profile.off_default = stored;
+    profile.first_bin = BC_MIN(profile.first_bin, profile.default_bin);
+    profile.last_bin = BC_MAX(profile.last_bin, profile.default_bin);
+  }
   return profile;
 }
 

@@ -28,19 +28,22 @@ void bc_accumulate_rows(const bc_accumulation *work, const uint32_t *rows, int32
                         bool overwrite);
 void bc_accumulate_excess(const bc_accumulation *work, const bc_excess *excess, int32_t count);
 
-/* A stretch of places that covers neighbouring live features. */
+/* A stretch of places that covers neighbouring live features, and short gaps between them. */
 typedef struct {
   int32_t next_feature, end_feature, offset, count;
 } bc_live_run;
 
 /* Start with the first two fields set; false when no run is left. */
 BC_INLINE bool bc_next_live_run(const bc_layout *layout, const uint8_t *live, bc_live_run *run) {
-  int32_t f = run->next_feature;
-  while (f < run->end_feature && !live[f]) f++;
-  if (f == run->end_feature) return false;
-  run->offset = layout->features[f].offset;
-  while (f < run->end_feature && live[f]) f++;
-  run->count = layout->features[f - 1].offset + layout->features[f - 1].bin_count - run->offset;
+  enum { GAP_PLACES = 128 };
+  const uint8_t *found =
+      memchr(live + run->next_feature, 1, (size_t)(run->end_feature - run->next_feature));
+  if (!found) return false;
+  int32_t f = (int32_t)(found - live), end = layout->features[f].offset;
+  run->offset = end;
+  for (; f < run->end_feature && layout->features[f].offset < end + GAP_PLACES; f++)
+    end = live[f] ? layout->features[f].offset + layout->features[f].bin_count : end;
+  run->count = end - run->offset;
   run->next_feature = f;
   return true;
 }

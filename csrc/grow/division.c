@@ -7,6 +7,7 @@ static const double TASK_COST = 4000;
 enum { TASKS_PER_THREAD = 4 };
 
 static double search_cost(const bc_feature *feature) {
+  if (feature->brief) return 30 + 8.0 * feature->bin_count;
   if (feature->categorical) return 200 + 8.0 * feature->bin_count;
   return 150 + (6.0 + feature->has_missing) * feature->bin_count;
 }

@@ -136,19 +136,53 @@ static void search_feature(bc_grower *grower, int role, int32_t f, int worker) {
   if (!possible) histogram->live[f] = 0;
 }
 
-void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker) {
+static void search_alone(bc_grower *grower, int32_t f, int worker) {
   const bc_leaf *summed = grower->current[BC_SUMMED], *derived = grower->current[BC_DERIVED];
-  const uint8_t *live = summed->histogram->live;
-  for (int32_t f = first_feature; f < end_feature; f++) {
-    if (!live[f]) continue;
-    const bc_feature *feature = &grower->layout->features[f];
-    bc_planes sums = bc_planes_from(summed->histogram->sums, feature->offset), sibling = {0};
-    if (derived) sibling = bc_planes_from(derived->histogram->sums, feature->offset);
-    if (feature->implied_bin >= 0)
-      bc_kernels->complete(sums, feature->bin_count, feature->implied_bin, &summed->total);
-    bc_kernels->settle(sums, sibling, feature->bin_count, !feature->categorical);
-    search_feature(grower, BC_SUMMED, f, worker);
-    search_feature(grower, BC_DERIVED, f, worker);
+  const bc_feature *feature = &grower->layout->features[f];
+  bc_planes sums = bc_planes_from(summed->histogram->sums, feature->offset), sibling = {0};
+  if (derived) sibling = bc_planes_from(derived->histogram->sums, feature->offset);
+  if (feature->implied_bin >= 0)
+    bc_kernels->complete(sums, feature->bin_count, feature->implied_bin, &summed->total);
+  bc_kernels->settle(sums, sibling, feature->bin_count, !feature->categorical);
+  search_feature(grower, BC_SUMMED, f, worker);
+  search_feature(grower, BC_DERIVED, f, worker);
+}
+
+/* Takes the brief features from `first` on together, and returns where they end. */
+static int32_t search_brief_run(bc_grower *grower, int32_t first, int32_t limit, int worker) {
+  enum { MOST_FEATURES = 64 }; /* their sums stay in the L1 cache */
+  const bc_leaf *summed = grower->current[BC_SUMMED], *derived = grower->current[BC_DERIVED];
+  const bc_feature *features = grower->layout->features;
+  int32_t end = first + 1;
+  while (end < BC_MIN(limit, first + MOST_FEATURES) && features[end].brief) end++;
+  while (!summed->histogram->live[end - 1]) end--;
+  const int32_t offset = features[first].offset;
+  if (derived)
+    bc_kernels->settle(bc_planes_from(summed->histogram->sums, offset),
+                       bc_planes_from(derived->histogram->sums, offset),
+                       features[end - 1].offset + features[end - 1].bin_count - offset, false);
+  for (int role = BC_SUMMED; role <= BC_DERIVED; role++) {
+    if (!grower->searching[role]) continue;
+    bc_histogram *histogram = grower->current[role]->histogram;
+    bc_search_brief(&grower->workers[worker].of[role], features + first, end - first,
+                    histogram->sums,
+                    grower->narrows_features ? grower->node_features[role] + first : NULL,
+                    histogram->live + first);
+  }
+  return end;
+}
+
+void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker) {
+  const uint8_t *live = grower->current[BC_SUMMED]->histogram->live;
+  for (int32_t f = first_feature; f < end_feature;) {
+    if (!live[f]) {
+      const uint8_t *next = memchr(live + f, 1, (size_t)(end_feature - f));
+      f = next ? (int32_t)(next - live) : end_feature;
+    } else if (grower->layout->features[f].brief) {
+      f = search_brief_run(grower, f, end_feature, worker);
+    } else {
+      search_alone(grower, f++, worker);
+    }
   }
 }
 

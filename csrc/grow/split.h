@@ -44,4 +44,8 @@ BC_INLINE bool bc_left_is_larger(bc_sums left, bc_sums total) {
 bool bc_search_ordered(bc_search_state *search, const bc_feature *feature, bc_planes cumulative);
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums);
 
+/* Searches a run of brief features, those `chosen` unless that is NULL, and updates `live`. */
+void bc_search_brief(bc_search_state *search, const bc_feature *features, int32_t count,
+                     bc_planes histogram, const uint8_t *chosen, uint8_t *live);
+
 #endif

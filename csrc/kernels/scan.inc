@@ -54,23 +54,18 @@ static bool keeps_to_bounds(const bc_candidates *c, double l2, int32_t at) {
          (right - left) * c->direction >= 0;
 }
 
-/* Bounds are widened by this, far more than rounding can move them, so they never lose a winner. */
-static const double SLACK = 1e-9;
-
-/* Most features cannot beat the best so far, and showing that takes no division. With a and b the
- * children's curvatures and T their sum, a score is G^2/T + T (left - a G/T)^2 / (a b). */
 static bool may_beat(const bc_candidates *candidates, double l2) {
   const bc_candidates c = *candidates;
-  const double both = c.total.hessian + 2 * l2, mean = c.total.gradient / both;
-  const double bar = (c.score_to_beat * (1 - SLACK) - mean * c.total.gradient) / both;
-  if (!(bar > 0)) return true;
-  const double to_left = l2 - c.skipped.hessian, offset = c.skipped.gradient + mean * to_left;
-  const double right_part = bar * (both - to_left);
+  const bc_bar bar = bc_make_bar(c.total, l2, c.score_to_beat);
+  if (!(bar.height > 0)) return true;
+  const double to_left = l2 - c.skipped.hessian, offset = c.skipped.gradient + bar.mean * to_left;
+  const double right_part = bar.height * (bar.curvature - to_left);
   i64v beats = {0};
   for (int32_t at = c.begin; at < c.end; at += F64_LANES) {
     f64v hessian = load_f64(c.hessian + at);
-    f64v distance = (load_f64(c.gradient + at) - offset) - mean * hessian;
-    i64v above = (i64v)(distance * distance >= (hessian + to_left) * (right_part - bar * hessian));
+    f64v distance = (load_f64(c.gradient + at) - offset) - bar.mean * hessian;
+    i64v above =
+        (i64v)(distance * distance >= (hessian + to_left) * (right_part - bar.height * hessian));
     if (at + F64_LANES > c.end) above &= (i64v)(lane_numbers() < (double)(c.end - at));
     beats |= above;
   }
@@ -82,7 +77,7 @@ static double score_ceiling(bc_planes bins, int32_t count) {
   f64v sums = {0};
   for (int32_t at = 0; at < count; at += F64_LANES) {
     f64v gradient = load_f64(bins.gradient + at);
-    f64v score = gradient * gradient / max_f64(load_f64(bins.hessian + at), splat_f64(SLACK));
+    f64v score = gradient * gradient / max_f64(load_f64(bins.hessian + at), splat_f64(BC_SLACK));
     sums += (f64v)((i64v)score & (i64v)(lane_numbers() < (double)(count - at)));
   }
   double sum = 0;

@@ -75,6 +75,22 @@ typedef struct {
   int direction;    /* the sign that the right step less the left one must have, or 0 */
 } bc_candidates;
 
+/* Most features cannot beat the best so far, and showing that takes no division. With a and b the
+ * children's curvatures and T their sum, a score is G^2/T + T (left - a G/T)^2 / (a b).
+ * So a split needs (left - mean a)^2 to reach height a b. */
+typedef struct {
+  double curvature, mean, height;
+} bc_bar;
+
+/* Bounds are widened by this, far more than rounding can move them, so they never lose a winner. */
+#define BC_SLACK 1e-9
+
+BC_INLINE bc_bar bc_make_bar(bc_sums total, double l2, double score_to_beat) {
+  const double curvature = total.hessian + 2 * l2, mean = total.gradient / curvature;
+  const double height = (score_to_beat * (1 - BC_SLACK) - mean * total.gradient) / curvature;
+  return (bc_bar){curvature, mean, height};
+}
+
 /* Which bins of one column go right. */
 typedef struct {
   bool wide; /* bins take two bytes */
