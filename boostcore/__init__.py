@@ -3,17 +3,21 @@
 from boostcore._core import build_info
 from boostcore._data.dataset import Dataset
 from boostcore._loading import load
+from boostcore.adaboost import AdaBoost
 from boostcore.booster import Booster
 from boostcore.cross_validation import cross_validate
 from boostcore.errors import BoostcoreError, DataError, ModelFileError, ParameterError
+from boostcore.forest import Forest
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AdaBoost",
     "BoostcoreError",
     "Booster",
     "DataError",
     "Dataset",
+    "Forest",
     "ModelFileError",
     "ParameterError",
     "build_info",

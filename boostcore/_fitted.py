@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from boostcore._data.roles import read_offsets
 from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
 from boostcore._loss import metrics
-from boostcore._model import evaluation, file_format, storage
+from boostcore._model import evaluation, file_format, importance, storage
 from boostcore._model.model import Model
 from boostcore._model.node_table import node_table
 from boostcore._model.prediction_table import prediction_tables
@@ -27,7 +27,6 @@ from boostcore._progress import Verbosity
 from boostcore._types import Array, Floats
 from boostcore.errors import DataError, ModelFileError, NotFittedError, ParameterError
 
-IMPORTANCE_FIELDS = {"gain": "gain", "split": None, "cover": "hessian"}
 LOCAL = ("n_jobs", "checkpoint")
 
 
@@ -49,10 +48,13 @@ class Fitted(Parameters):
     number; it defaults to the column of training.
     """
 
-    _saved_as: ClassVar[str]
     n_jobs: int | None
     verbose: Verbosity
     _model: Model | None = None
+
+    @classmethod
+    def _saved_as(cls) -> str:
+        raise NotImplementedError
 
     @property
     def _fitted(self) -> Model:
@@ -72,11 +74,14 @@ class Fitted(Parameters):
         rounds = self._fitted.rounds
         if n_estimators is None:
             return rounds
-        return int(rules.whole(0, rounds).checked("n_estimators", n_estimators))
+        fewest = 0 if self._fitted.combination.kind == "sum" else 1
+        return int(rules.whole(fewest, rounds).checked("n_estimators", n_estimators))
 
     def _scores(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
         model, rounds = self._fitted, self._rounds(n_estimators)
         offset = model.role_names.get("offset") if offset is None else offset
+        if offset is not None and model.estimator != "Booster":
+            raise ParameterError(f"offset= is for a Booster, not a {model.estimator}.")
         if model.has_offset and (
             offset is None or (isinstance(offset, str) and offset not in source.types)
         ):
@@ -199,9 +204,8 @@ class Fitted(Parameters):
 
     def feature_importance(self, kind: str = "gain") -> dict[str, float]:
         """Each feature's share of the splits' `gain`, number (`split`) or hessians (`cover`)."""
-        field = IMPORTANCE_FIELDS[rules.one_of(*IMPORTANCE_FIELDS).checked("kind", kind)]
-        totals = self._fitted.trees.feature_totals(field, len(self.feature_names_))
-        return self._largest_first(totals / (totals.sum() or 1))
+        kind = rules.one_of(*importance.FIELDS).checked("kind", kind)
+        return self._largest_first(importance.shares(self._fitted, kind))
 
     def trees(self) -> pa.Table:
         """Every node of every tree. A row goes left if it is at most `threshold` or in `levels`.
@@ -216,13 +220,13 @@ class Fitted(Parameters):
         storage.write(path, self._to_bytes())
 
     def _to_bytes(self) -> bytes:
-        return file_format.to_bytes(self._saved_as, self._fitted)
+        return file_format.to_bytes(self._fitted)
 
     @classmethod
-    def _holding(cls, estimator: str, model: Model, subject: str) -> Self:
+    def _holding(cls, model: Model, subject: str) -> Self:
         """An estimator around a model from a file."""
-        if estimator != cls._saved_as:
-            raise ModelFileError(f"{subject} holds a {estimator}, which cannot be opened here.")
+        if model.estimator != cls._saved_as():
+            raise ModelFileError(f"{subject} holds a {model.estimator}, not a {cls._saved_as()}.")
         try:
             # The training machine's threads and files say nothing about this one.
             holder = cls(
@@ -256,7 +260,7 @@ class Fitted(Parameters):
         vars(self).update(state)
         if state.get("_model"):
             content, params = state["_model"]
-            self._model = replace(file_format.from_bytes(content, "The pickle")[1], params=params)
+            self._model = replace(file_format.from_bytes(content, "The pickle"), params=params)
 
     @property
     def feature_names_(self) -> list[str]:

@@ -44,7 +44,7 @@ OUR_SPELLINGS = {
         "category_smoothing": "cat_smooth",
         "category_lambda": "cat_l2",
         "sampling": "boosting boosting_type bootstrap_type data_sample_strategy",
-        "subsample": "bagging_fraction bagging_freq subsample_freq",
+        "subsample": "max_samples bagging_fraction bagging_freq subsample_freq",
         "bundle": "enable_bundle",
         "random_state": "random_seed seed",
         "n_jobs": "nthread num_threads thread_count",
@@ -73,7 +73,7 @@ class Parameters:
             if name in known:
                 continue
             hint = did_you_mean(name, known)
-            if name in OUR_SPELLINGS:
+            if OUR_SPELLINGS.get(name) in known:
                 hint = f" Here it is called {OUR_SPELLINGS[name]!r}."
             if name == "alpha":
                 hint += " For a loss's parameter, use 'quantiles' or 'huber_delta'."

@@ -7,16 +7,15 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.dataset import column_arguments
+from boostcore._estimator import Estimator
 from boostcore._loss.scoring import score
 from boostcore._model import binned
 from boostcore._model.evaluation import metrics_on
-from boostcore._model.predictor import first_scores
 from boostcore._train.defaults import resolve_objective
 from boostcore._train.folds import make_folds
 from boostcore._train.inputs import Inputs, listed_callbacks, training_data
 from boostcore._train.task import find_classes
-from boostcore._types import Array, Floats, Mask
-from boostcore.booster import Booster
+from boostcore._types import Array, Floats
 from boostcore.errors import ParameterError
 
 FOLD_STREAM = 2
@@ -26,7 +25,7 @@ FOLD_STREAM = 2
 class CrossValidation:
     scores: dict[str, list[float]]  # each metric on each fold's held-out rows
     predictions: Floats  # as from `predict`; NaN for a row that no fold held out
-    models: list[Booster]
+    models: list[Estimator]
 
     def __repr__(self) -> str:
         means = (
@@ -36,7 +35,7 @@ class CrossValidation:
 
 
 def cross_validate(
-    model: Booster,
+    model: Estimator,
     data: Any,
     target: Any = None,
     folds: Any = 5,
@@ -59,12 +58,12 @@ def cross_validate(
     the targets that it is scored on. A row that several folds hold out gets their mean prediction.
     """
     columns, listed = column_arguments(locals()), listed_callbacks(callbacks)
-    if not isinstance(model, Booster):
+    if not isinstance(model, Estimator):
         raise ParameterError(
             f"cross_validate takes a boostcore model first, not a {type(model).__name__}."
         )
     params = model._checked()
-    if params["checkpoint"]:
+    if params.get("checkpoint"):
         raise ParameterError("The folds cannot share one checkpoint. Set checkpoint=None.")
     dataset, _ = training_data(data, columns, params)
     roles, pool = dataset._roles, model._pool()
@@ -77,25 +76,24 @@ def cross_validate(
     models, scores, held_out = [], [], []
     for rows, others in make_folds(folds, roles, strata, seed):
         train, test = dataset._split(rows, others, pool)
-        models.append(dataclasses.replace(model, objective=objective))
+        models.append(type(model)(**params | {"objective": objective}))
         models[-1]._fit_inputs(Inputs(train, classes=classes), listed)
         fitted = models[-1]._fitted
-        raw = first_scores(fitted.starting_scores, len(test), test._roles.offsets)
-        binned.add_scores(fitted.trees, test, raw, pool)
+        trees, matrix = binned.on_dataset(fitted.trees, test, pool)
+        raw = fitted.combination.scores(
+            trees, trees.router(), matrix, fitted.rounds, test._roles.offsets, pool
+        )
         held_out.append((others, fitted.loss.link(raw, pool)))
         scores.append(score(metrics_on(fitted, test._roles, params["metric"]), held_out[-1][1]))
     by_metric = {name: [fold[name] for fold in scores] for name in scores[0]}
-    return CrossValidation(by_metric, _by_table_row(held_out, len(dataset), roles.kept), models)
+    predictions = roles.by_table_row(_mean_by_row(held_out, len(dataset)), np.nan)
+    return CrossValidation(by_metric, predictions, models)
 
 
-def _by_table_row(
-    held_out: list[tuple[Array, Floats]], row_count: int, kept: Mask | None
-) -> Floats:
-    table_rows = np.arange(row_count) if kept is None else np.flatnonzero(kept)
-    counts = np.zeros(row_count if kept is None else len(kept))
-    totals = np.zeros((len(counts), *held_out[0][1].shape[1:]))
+def _mean_by_row(held_out: list[tuple[Array, Floats]], row_count: int) -> Floats:
+    counts, totals = np.zeros(row_count), np.zeros((row_count, *held_out[0][1].shape[1:]))
     for rows, predictions in held_out:
-        totals[table_rows[rows]] += predictions
-        counts[table_rows[rows]] += 1
+        totals[rows] += predictions
+        counts[rows] += 1
     np.divide(totals.T, np.where(counts, counts, np.nan), out=totals.T)
     return totals

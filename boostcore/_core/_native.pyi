@@ -9,6 +9,8 @@ from boostcore._types import Array, Floats
 MAX_ROWS: int
 MAX_BINS: int
 MAX_THREADS: int
+MOST_SORTED_LEVELS: int
+ORDERS: dict[str, int]
 NODE: np.dtype[np.void]
 READABLE_TYPES: frozenset[np.dtype[Any]]
 
@@ -141,14 +143,56 @@ class Layout:
     @property
     def bin_count(self) -> int: ...
 
+def used_places(nodes: Array, starts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Which places have a split. A split's place is `starts[table] + last_left`."""
+
+def move_splits(
+    nodes: Array, starts: NDArray[np.int64], tables: NDArray[np.int32], bins: NDArray[np.uint16]
+) -> None:
+    """Gives each split its table's entry of `tables`, and its place's entry of `bins`."""
+
 class Router:
-    """Trees of NODEs over the binner's columns. Raises ValueError unless they are well formed."""
+    """Trees over columns of these shapes. Raises ValueError unless they are well formed."""
 
     def __init__(
-        self, nodes: Array, sizes: NDArray[np.int64], levels: Array, binner: Binner
+        self,
+        nodes: Array,
+        sizes: NDArray[np.int64],
+        levels: Array,
+        classes: Array,
+        shares: Floats,
+        bin_counts: list[int],
+        categorical: list[bool],
     ) -> None: ...
-    def add_scores(self, matrix: Matrix, tree_count: int, scores: Floats, pool: Pool) -> None: ...
-    def leaves(self, matrix: Matrix, tree_count: int, pool: Pool) -> NDArray[np.int32]: ...
+    def add_scores(
+        self, matrix: Matrix, first: int, end: int, scores: Floats, pool: Pool
+    ) -> None: ...
+    def leaves(self, matrix: Matrix, first: int, end: int, pool: Pool) -> NDArray[np.int32]: ...
+
+def fill_bag(
+    row_count: int, draws: int, replaces: bool, weights: Floats | None, seed: int
+) -> Floats:
+    """How often each row is drawn, times its weight."""
+
+class DirectLearner:
+    """Its arguments are those of bc_direct_settings. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        targets: Floats,
+        pool: Pool,
+        *,
+        class_count: int,
+        impurity: str,
+        growth: dict[str, float],
+        criterion: dict[str, float],
+        random_cuts: bool,
+        random_ties: bool,
+        votes: bool,
+    ) -> None: ...
+    def fit(self, weights: Floats, seed: int) -> tuple[bytes, bytes, bytes, bytes]:
+        """A tree's NODEs, level lists, and its leaves' classes and shares."""
 
 class Learner:
     """Its arguments are the fields of bc_growth, bc_criterion and bc_constraints."""

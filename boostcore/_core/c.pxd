@@ -142,25 +142,33 @@ cdef extern from "data/layout.h" nogil:
 
 cdef extern from "predict/batch.h" nogil:
     ctypedef struct bc_node:
-        int32_t feature
-        int32_t level_count
+        int32_t feature, left, level_count
+        uint16_t last_left
+        uint8_t missing_left
+        double value
     ctypedef struct bc_tree:
-        int32_t node_count, level_count
+        int32_t node_count, level_count, share_count
         bc_node *nodes
         uint16_t *levels
-    bint bc_tree_is_sound(const bc_tree *, const bc_column *, int32_t, uint8_t *)
+        uint16_t *classes
+        double *shares
+    bint bc_tree_is_sound(const bc_tree *, const bc_column *, int32_t, int32_t *)
     ctypedef struct bc_router:
         int32_t tree_count
     bc_router *bc_router_create(const bc_tree *, int32_t, const bc_column *, int32_t)
     void bc_router_destroy(bc_router *)
+    ctypedef struct bc_tree_range:
+        int32_t first, end
     bc_status bc_add_scores(
-        const bc_router *, int32_t, const bc_matrix *, int32_t, double *, int64_t, bc_pool *)
-    bc_status bc_find_leaves(const bc_router *, int32_t, const bc_matrix *, int32_t *, bc_pool *)
+        const bc_router *, bc_tree_range, const bc_matrix *, int32_t, double *, bc_pool *)
+    bc_status bc_find_leaves(
+        const bc_router *, bc_tree_range, const bc_matrix *, int32_t *, bc_pool *)
 
 cdef extern from "grow/round.h" nogil:
+    enum: BC_SPLIT_LEVELS, BC_BEST_FIRST, BC_SHALLOW_FIRST, BC_NEWEST_FIRST
     ctypedef struct bc_growth:
         int32_t max_leaves, max_depth
-        bint depthwise
+        int order
         double tree_feature_share, level_feature_share, node_feature_share
         int64_t histogram_bytes
     ctypedef struct bc_constraints:
@@ -202,3 +210,24 @@ cdef extern from "grow/round.h" nogil:
     bc_round *bc_round_create(const bc_layout *, const bc_learner_settings *, int32_t, bc_pool *)
     void bc_round_destroy(bc_round *)
     bc_status bc_round_run(bc_round *, const bc_lesson *, int (*)() noexcept nogil)
+
+cdef extern from "grow/direct.h" nogil:
+    ctypedef enum bc_impurity:
+        BC_VARIANCE, BC_GINI, BC_ERROR
+    ctypedef struct bc_direct_settings:
+        bc_growth growth
+        bc_criterion criterion
+        bc_impurity impurity
+        int32_t class_count
+        bint random_cuts, random_ties, votes
+        const double *targets
+    ctypedef struct bc_direct
+    bc_direct *bc_direct_create(const bc_matrix *, const bc_direct_settings *, bc_pool *)
+    void bc_direct_destroy(bc_direct *)
+    const bc_tree *bc_direct_fit(bc_direct *, const double *, uint64_t)
+
+cdef extern from "sample/bag.h" nogil:
+    ctypedef struct bc_bag:
+        int64_t draws
+        bint replaces
+    void bc_fill_bag(const bc_bag *, const double *, int64_t, uint64_t, double *)

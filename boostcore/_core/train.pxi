@@ -1,5 +1,7 @@
 # The tree learner, a round at a time.
 
+ORDERS = {"best": c.BC_BEST_FIRST, "shallow": c.BC_SHALLOW_FIRST, "newest": c.BC_NEWEST_FIRST}
+
 cdef dict SAMPLERS = {
     "none": c.BC_SAMPLE_NONE,
     "uniform": c.BC_SAMPLE_UNIFORM,
@@ -142,7 +144,7 @@ cdef class Learner:
         cdef c.bc_router *router = <c.bc_router *>allocated(
             c.bc_router_create(trees, outputs, trained.columns, trained.column_count))
         try:
-            add_scores(router, outputs, matrix, scores, self.pool)
+            add_scores(router, c.bc_tree_range(0, outputs), matrix, scores, self.pool)
         finally:
             c.bc_router_destroy(router)
 

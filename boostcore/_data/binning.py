@@ -41,6 +41,7 @@ def bin_for_training(
     source: Source,
     schema: Schema,
     roles: Roles,
+    refuses_copies: bool,
     categorical: Sequence[str],
     max_bin: int,
     pool: _core.Pool,
@@ -53,9 +54,10 @@ def bin_for_training(
         *(name for name, t in source.types.items() if pa.types.is_dictionary(t)),
     }
     matrix = _core.Matrix(len(roles.target.values), len(schema.features))
+    guarded = roles.targets if refuses_copies else ()
     features, bins = list(schema.features), []
     for group, block in read_blocks(source, schema.features, schema.names, roles.kept, pool):
-        for index in (index for target in roles.targets for index in block.copies_of(target)):
+        for index in (index for target in guarded for index in block.copies_of(target)):
             name = features[group.start + index].name
             raise DataError(
                 f"Column {name!r} equals the target in every row, so a model would learn nothing "

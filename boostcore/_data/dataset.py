@@ -120,7 +120,14 @@ class Dataset:
         self._roles = read_roles(source, data, given)
         with progress_bar(verbose, "Reading", len(schema.features), " columns") as progress:
             self._binning, self._matrix = bin_for_training(
-                source, schema, self._roles, categorical, max_bin, pool, progress
+                source,
+                schema,
+                self._roles,
+                not columns.get("allows_copies"),
+                categorical,
+                max_bin,
+                pool,
+                progress,
             )
         self._declared_levels = declared_levels(source, schema.names)
         return source

@@ -46,6 +46,14 @@ class Roles:
         targets = columns[0] if len(columns) == 1 else np.array(columns).T
         return Truth(targets, self.weights, self.offsets, self.queries)
 
+    def by_table_row(self, values: Floats, filler: float) -> Floats:
+        """From an entry for each row that counts to one for each of the table's."""
+        if self.kept is None:
+            return values
+        spread = np.full((len(self.kept), *values.shape[1:]), filler, np.float64)
+        spread[self.kept] = values
+        return spread
+
     def take(self, rows: Array) -> "Roles":
         weights, offsets, queries, groups, times = (
             None if values is None else values[rows]

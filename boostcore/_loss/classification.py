@@ -30,6 +30,11 @@ class _Classification(Loss):
     default_metric = "log_loss"
     largest_step = 10.0  # an unbounded step on a rare class can diverge
 
+    def __init__(self, classes: int, estimator: str) -> None:
+        self.outputs, self._estimator = classes if classes > 2 else 1, estimator
+        if estimator == "AdaBoost":
+            self.default_metric = "accuracy"
+
     def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
         def fill(
             scores: Floats, gradients: Singles, hessians: Singles, pool: _core.Pool
@@ -42,16 +47,16 @@ class _Classification(Loss):
         return fill
 
     def link(self, scores: Floats, pool: _core.Pool) -> Floats:
-        chances = _core.probabilities(scores, pool)
+        if self._estimator == "Forest":  # its scores are shares already
+            return self.by_row(scores)
+        # AdaBoost's votes estimate half of the log odds.
+        chances = _core.probabilities(2 * scores if self._estimator == "AdaBoost" else scores, pool)
         return chances.reshape(-1) if self.outputs == 1 else chances
 
 
 class Softmax(_Classification):
     kernel = "softmax"
     suitable_metrics = ("log_loss", "accuracy")
-
-    def __init__(self, classes: int) -> None:
-        self.outputs = classes
 
     def starting_scores(self, training: Truth) -> Floats:
         return _core.logarithms(class_shares(training, self.outputs))

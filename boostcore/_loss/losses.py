@@ -27,7 +27,9 @@ def objective_name(objective: Any) -> str:
     return "custom" if callable(objective) else str(objective)
 
 
-def make_loss(params: dict[str, Any], class_count: int, target_count: int) -> Loss:
+def make_loss(
+    params: dict[str, Any], class_count: int, target_count: int, estimator: str = "Booster"
+) -> Loss:
     match objective := params["objective"]:
         case "squared_error":
             return SquaredError(target_count)
@@ -41,7 +43,7 @@ def make_loss(params: dict[str, Any], class_count: int, target_count: int) -> Lo
             power = {"poisson": 1, "gamma": 2}.get(objective) or params["tweedie_power"]
             return Tweedie(target_count, objective, float(power))
         case "binary" | "multiclass":
-            return Logistic() if class_count == 2 else Softmax(class_count)
+            return (Logistic if class_count == 2 else Softmax)(class_count, estimator)
         case "lambdarank":
             return LambdaRank()
     return Custom(target_count, objective if callable(objective) else None)

@@ -11,7 +11,6 @@ from boostcore._data.sources import Source
 from boostcore._loss.losses import checked_truth
 from boostcore._loss.scoring import Metric, make_metrics, score
 from boostcore._model.model import Model
-from boostcore._model.predictor import first_scores
 from boostcore.errors import DataError, ParameterError
 
 NEEDS_OFFSET = (
@@ -48,8 +47,7 @@ def permutation_rises(
     matrix = predictor.whole_matrix(source, roles.kept, pool)
 
     def loss_on(binned: _core.Matrix) -> float:
-        scores = first_scores(model.starting_scores, binned.row_count, roles.offsets)
-        predictor.add_scores(binned, model.rounds, scores, pool)
+        scores = predictor.score_matrix(binned, None, roles.offsets, pool)
         return metric.sign * metric.score(model.loss.link(scores, pool))
 
     before, rises = loss_on(matrix), [0.0] * len(model.schema.features)

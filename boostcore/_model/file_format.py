@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import operator
 import struct
 from typing import Any, get_args
@@ -9,11 +10,14 @@ from typing import Any, get_args
 import numpy as np
 import pyarrow as pa
 
+from boostcore._data.bins import is_levels
 from boostcore._data.columns import Kind
 from boostcore._data.schema import Feature, Schema
-from boostcore._loss.losses import CLASS_OBJECTIVES, OBJECTIVES
+from boostcore._model.checks import check_model, expect
 from boostcore._model.model import Model
-from boostcore._model.trees import NODE, LevelTable, Trees
+from boostcore._model.packing import pack, unpack
+from boostcore._model.trees import ARRAYS, Table, Trees
+from boostcore._types import Floats
 from boostcore._wording import first_line
 from boostcore.errors import ModelFileError
 
@@ -22,21 +26,24 @@ VERSION = 1
 PREFIX = struct.Struct("<8sIQ")  # magic, version, bytes of JSON
 DIGEST_BYTES = 32
 
-ARRAYS = {"sizes": np.dtype("<i8"), "nodes": NODE, "levels": np.dtype("<u2")}
 LEVEL_TYPES = {"text": pa.large_string(), "integer": pa.int64(), "real": pa.float64()}
 
 
-def to_bytes(estimator: str, model: Model) -> bytes:
-    type_names = {data_type: name for name, data_type in LEVEL_TYPES.items()}
+def _table_entry(table: Table) -> list[Any]:
+    if not is_levels(table.values):
+        return [table.feature, "thresholds", table.values.tolist(), False]
+    kind = next(name for name, own in LEVEL_TYPES.items() if own == table.values.type)
+    return [table.feature, kind, table.values.to_pylist(), table.ranked]
+
+
+def to_bytes(model: Model) -> bytes:
     classes = model.classes
     header = {
-        "estimator": estimator,
+        "estimator": model.estimator,
         "objective": model.objective,
         "features": [[f.name, f.kind, f.categorical] for f in model.schema.features],
         "array_width": model.schema.array_width,
-        "tables": [
-            [f, type_names[levels.type], levels.to_pylist()] for f, levels in model.trees.tables
-        ],
+        "tables": list(map(_table_entry, model.trees.tables)),
         "classes": None if classes is None else [classes.dtype.name, classes.tolist()],
         "starting_scores": model.starting_scores.tolist(),
         "roles": model.role_names,
@@ -47,12 +54,13 @@ def to_bytes(estimator: str, model: Model) -> bytes:
         "best_score": model.best_score,
         "progress": model.progress,
         "lengths": [len(getattr(model.trees, name)) for name in ARRAYS],
+        "results": {name: values.shape for name, values in model.results.items()},
     }
     text = json.dumps(header, separators=(",", ":")).encode()
-    arrays = [
-        np.asarray(getattr(model.trees, name), dtype).tobytes() for name, dtype in ARRAYS.items()
-    ]
-    body = b"".join([PREFIX.pack(MAGIC, VERSION, len(text)), text, *arrays])
+    arrays = [getattr(model.trees, name) for name in ARRAYS]
+    arrays += [values.reshape(-1) for values in model.results.values()]
+    parts = [part for array in arrays for part in pack(array)]
+    body = b"".join([PREFIX.pack(MAGIC, VERSION, len(text)), text, *parts])
     return body + hashlib.sha256(body).digest()
 
 
@@ -66,76 +74,49 @@ def _storable(value: Any, is_inner: bool = False) -> Any:
     return None if callable(value) else value
 
 
-def _expect(condition: object, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
-
-
 def _read_schema(header: dict[str, Any]) -> Schema:
     features = tuple(Feature(*fields) for fields in header["features"])
     for feature in features:
-        _expect(isinstance(feature.name, str) and feature.kind in get_args(Kind), "bad feature")
-        _expect(feature.categorical is True or feature.kind != "text", "text must be a category")
-    _expect(0 < len(features) == len({feature.name for feature in features}), "bad feature names")
-    _expect(isinstance(header["array_width"], int | None), "bad array width")
+        expect(isinstance(feature.name, str) and feature.kind in get_args(Kind), "bad feature")
+        expect(feature.categorical is True or feature.kind != "text", "text must be a category")
+    expect(0 < len(features) == len({feature.name for feature in features}), "bad feature names")
+    expect(isinstance(header["array_width"], int | None), "bad array width")
     return Schema(features, header["array_width"])
 
 
-def _read_trees(header: dict[str, Any], body: memoryview) -> Trees:
-    arrays, offset = {}, 0
+def _read_table(feature: int, kind: str, values: list[Any], ranked: bool) -> Table:
+    if kind == "thresholds":
+        return Table(operator.index(feature), np.array(values, np.float64))
+    return Table(operator.index(feature), pa.array(values, LEVEL_TYPES[kind]), bool(ranked))
+
+
+def _read_arrays(header: dict[str, Any], body: memoryview) -> tuple[Trees, dict[str, Floats]]:
+    arrays, results = {}, {}
     for (name, dtype), length in zip(ARRAYS.items(), header["lengths"], strict=True):
-        _expect(length >= 0, "negative length")
-        arrays[name] = np.frombuffer(body, dtype, length, offset).copy()
-        offset += length * dtype.itemsize
-    _expect(offset == len(body), "bytes after the trees")
-    tables = [
-        LevelTable(int(f), pa.array(own, LEVEL_TYPES[kind])) for f, kind, own in header["tables"]
-    ]
-    return Trees(**arrays, tables=tuple(tables))
-
-
-def _check(model: Model) -> None:
-    trees = model.trees
-    _expect(model.objective in OBJECTIVES, f"unknown objective {model.objective!r}")
-    _expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
-    _expect(0 < model.target_count <= len(model.starting_scores), "wrong number of targets")
-    _expect(model.starting_scores.shape == (model.loss.outputs,), "wrong starting scores")
-    _expect(len(trees.sizes) % model.loss.outputs == 0, "an incomplete round")
-    _expect(np.isfinite(model.starting_scores).all(), "a score is not finite")
-    for field in ("value", "gain", "hessian"):
-        _expect(np.isfinite(trees.nodes[field]).all(), f"a node's {field} is not finite")
-    _expect(not np.isnan(trees.nodes["threshold"]).any(), "a threshold is not a number")
-    for index, levels in trees.tables:
-        feature = model.schema.features[index]
-        is_text = levels.type == LEVEL_TYPES["text"]
-        _expect(feature.categorical and is_text == (feature.kind == "text"), "wrong levels")
-    is_category = np.array([feature.categorical for feature in model.schema.features])
-    owners = np.array([*(table.feature for table in trees.tables), -1])
-    features, tables = (trees.nodes[field][trees.splits] for field in ("feature", "table"))
-    _expect((owners[tables] == np.where(is_category[features], features, -1)).all(), "wrong levels")
-    leaves = trees.nodes[trees.nodes["feature"] < 0]
-    _expect((leaves["table"] == -1).all() and not leaves["level_count"].any(), "a leaf has levels")
-    _expect((tables >= -1).all(), "wrong levels")
-    _ = model.predictor  # the core checks the trees' structure
-    splits = trees.nodes[trees.splits_in_growth_order()]
-    level_counts = np.array([*(len(table.levels) for table in trees.tables), 0])
-    limits = np.repeat(level_counts[splits["table"]], splits["level_count"])
-    _expect((trees.levels < limits).all(), "a split lists an unknown level")
+        arrays[name], body = unpack(body, dtype, length)
+    for name, shape in header["results"].items():
+        values, body = unpack(body, np.dtype("<f8"), math.prod(map(operator.index, shape)))
+        results[name] = values.reshape(shape)
+    expect(not len(body), "bytes after the arrays")
+    return Trees([_read_table(*own) for own in header["tables"]], **arrays), results
 
 
 def _read_model(header: dict[str, Any], body: memoryview) -> Model:
     classes = None
     if header["classes"] is not None:
         dtype, labels = header["classes"]
-        _expect(np.dtype(dtype).kind in "Obiuf", "bad class type")
+        expect(np.dtype(dtype).kind in "Obiuf", "bad class type")
         classes = np.array(labels, dtype)
-        _expect(classes.ndim == 1, "bad classes")
+        expect(classes.ndim == 1, "bad classes")
+    trees, results = _read_arrays(header, body)
     model = Model(
+        estimator=str(header["estimator"]),
+        results=results,
         schema=_read_schema(header),
         objective=header["objective"],
         classes=classes,
         starting_scores=np.array(header["starting_scores"], np.float64),
-        trees=_read_trees(header, body),
+        trees=trees,
         role_names={
             str(role): list(map(str, own)) if isinstance(own, list) else str(own)
             for role, own in header["roles"].items()
@@ -150,12 +131,11 @@ def _read_model(header: dict[str, Any], body: memoryview) -> Model:
         history={name: list(map(float, values)) for name, values in header["history"].items()},
         best_score=None if header["best_score"] is None else float(header["best_score"]),
     )
-    _check(model)
+    check_model(model)
     return model
 
 
-def from_bytes(content: bytes, subject: str) -> tuple[str, Model]:
-    """The estimator's class name, and its model."""
+def from_bytes(content: bytes, subject: str) -> Model:
     if not content.startswith(MAGIC):
         problem = "is cut short" if MAGIC.startswith(content) else "is not a boostcore model"
         raise ModelFileError(f"{subject} {problem}.")
@@ -171,7 +151,7 @@ def from_bytes(content: bytes, subject: str) -> tuple[str, Model]:
     end = PREFIX.size + header_bytes
     try:
         header = json.loads(bytes(body[PREFIX.size : end]))
-        return str(header["estimator"]), _read_model(header, body[end:])
+        return _read_model(header, body[end:])
     except (
         ArithmeticError,
         AttributeError,

@@ -1,12 +1,15 @@
 """Everything that a fitted model consists of."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from boostcore._data.schema import Schema
 from boostcore._loss.base import Loss
 from boostcore._loss.losses import make_loss
+from boostcore._model.combination import Combination
 from boostcore._model.predictor import Predictor
 from boostcore._model.trees import Trees
 from boostcore._types import Array, Floats
@@ -14,8 +17,7 @@ from boostcore._types import Array, Floats
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Tree i adds to output i mod `len(starting_scores)`."""
-
+    estimator: str  # the class that fitted it
     schema: Schema
     objective: str
     classes: Array | None
@@ -27,7 +29,10 @@ class Model:
     params: dict[str, Any]
     history: dict[str, list[float]]
     best_score: float | None
-    progress: dict[str, Any]  # what a later fit needs to go on exactly as this one would have
+    # What a later fit needs to go on exactly as this one would have.
+    progress: dict[str, Any] = field(default_factory=dict)
+    # AdaBoost's errors and alphas, and a forest's out-of-bag results.
+    results: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def class_count(self) -> int:
@@ -35,7 +40,7 @@ class Model:
 
     @property
     def rounds(self) -> int:
-        return len(self.trees.sizes) // len(self.starting_scores)
+        return len(self.combination.weights)
 
     @functools.cached_property
     def text_names(self) -> set[str]:
@@ -49,15 +54,29 @@ class Model:
         """What each column of a prediction stands for: a class, a quantile or a target."""
         if self.classes is not None:
             return list(self.classes.tolist())
-        named = (self.params["quantiles"], self.role_names.get("target"))
+        named = (self.params.get("quantiles"), self.role_names.get("target"))
         return next((own for own in named if isinstance(own, list)), list(range(self.target_count)))
 
     @functools.cached_property
     def loss(self) -> Loss:
         return make_loss(
-            self.params | {"objective": self.objective}, self.class_count, self.target_count
+            self.params | {"objective": self.objective},
+            self.class_count,
+            self.target_count,
+            self.estimator,
         )
 
     @functools.cached_property
+    def combination(self) -> Combination:
+        """A Booster has a tree for each output; in the others, one tree serves all classes."""
+        per_round = len(self.starting_scores) if self.estimator == "Booster" else 1
+        kind, weights = "sum", np.ones(len(self.trees) // per_round)
+        if self.estimator == "Forest":
+            kind = "mean"
+        elif self.estimator == "AdaBoost":
+            kind, weights = self.params["aggregate"] or "sum", self.results["alphas"]
+        return Combination(kind, self.starting_scores, per_round, weights)
+
+    @functools.cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.schema, self.trees, self.starting_scores)
+        return Predictor(self.schema, self.trees, self.combination)

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from boostcore._data.bins import is_levels
 from boostcore._model.model import Model
 from boostcore._model.trees import Trees
 from boostcore._types import Array
@@ -13,29 +14,46 @@ def _depths(trees: Trees) -> Array:
     lefts = trees.roots() + trees.nodes["left"]
     level = np.unique(trees.roots())
     while len(level):
-        parents = level[trees.nodes["feature"][level] >= 0]
+        parents = level[trees.nodes["table"][level] >= 0]
         level = np.concatenate([lefts[parents], lefts[parents] + 1])
         depths[level] = np.tile(depths[parents] + 1, 2)
     return depths
 
 
-def _level_lists(model: Model) -> pa.Array:
-    trees = model.trees
-    names = [table.levels.cast(pa.string()).to_pylist() for table in trees.tables]
+def _level_lists(trees: Trees) -> pa.Array:
+    names = {
+        number: table.values.cast(pa.string()).to_pylist()
+        for number, table in enumerate(trees.tables)
+        if is_levels(table.values)
+    }
     lists: list[list[str] | None] = [None] * len(trees.nodes)
-    starts, listed = trees.level_starts(), trees.levels.tolist()
-    for position in np.flatnonzero(trees.nodes["table"] >= 0).tolist():
-        node, start = trees.nodes[position], starts[position]
-        own = sorted(listed[start : start + node["level_count"]])
-        lists[position] = [names[node["table"]][level] for level in own]
+    listed = trees.left_bins()
+    for position in np.flatnonzero(np.isin(trees.nodes["table"], list(names))).tolist():
+        node = trees.nodes[position]
+        own = names[node["table"]]
+        lists[position] = own[: node["last_left"]] + [
+            own[bin - 1] for bin in sorted(listed.get(position, ()))
+        ]
     return pa.array(lists, pa.list_(pa.string()))
+
+
+def _shares(model: Model) -> dict[str, pa.Array]:
+    """For trees that serve several classes, what each leaf adds to which."""
+    trees = model.trees
+    if not len(trees.shares):
+        return {}
+    ends = np.append(0, np.cumsum(trees.share_counts(), dtype=np.int64))
+    classes = pa.array(model.classes).take(trees.classes)
+    return {
+        "classes": pa.LargeListArray.from_arrays(ends, classes),
+        "shares": pa.LargeListArray.from_arrays(ends, trees.shares),
+    }
 
 
 def node_table(model: Model) -> pa.Table:
     trees, nodes = model.trees, model.trees.nodes
-    is_leaf = nodes["feature"] < 0
-    tree_numbers, outputs = trees.tree_numbers(), len(model.starting_scores)
-    has_threshold = ~is_leaf & (nodes["table"] < 0)
+    is_leaf, thresholds = nodes["table"] < 0, trees.thresholds()
+    tree_numbers, outputs = trees.tree_numbers(), model.combination.trees_per_round
 
     def where(present: Array, values: Array) -> pa.Array:
         return pa.array(np.ascontiguousarray(values), mask=~present)
@@ -47,9 +65,9 @@ def node_table(model: Model) -> pa.Table:
             "output": tree_numbers % outputs,
             "node": np.arange(len(nodes)) - trees.roots(),
             "depth": _depths(trees),
-            "feature": pa.array(model.schema.names).take(where(~is_leaf, nodes["feature"])),
-            "threshold": where(has_threshold, nodes["threshold"]),
-            "levels": _level_lists(model),
+            "feature": pa.array(model.schema.names).take(where(~is_leaf, trees.features())),
+            "threshold": where(~np.isnan(thresholds), thresholds),
+            "levels": _level_lists(trees),
             "missing_left": where(~is_leaf, nodes["missing_left"] != 0),
             "left": where(~is_leaf, nodes["left"]),
             "right": where(~is_leaf, nodes["left"] + 1),
@@ -59,4 +77,5 @@ def node_table(model: Model) -> pa.Table:
             "cover": nodes["hessian"].copy(),
             "rows": nodes["rows"].copy(),
         }
+        | _shares(model)
     )

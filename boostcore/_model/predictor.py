@@ -13,40 +13,21 @@ from boostcore._data.roles import Roles
 from boostcore._data.schema import Feature, Schema
 from boostcore._data.sources import Source
 from boostcore._data.sources.sparse import SparseSource
-from boostcore._model.trees import Trees, copy_nodes
+from boostcore._model.combination import Combination
+from boostcore._model.trees import Trees
 from boostcore._progress import Progress
 from boostcore._types import Array, Floats, Mask
-
-
-def first_scores(starting_scores: Floats, row_count: int, offsets: Floats | None) -> Floats:
-    """Outputs x rows, before any tree."""
-    if offsets is None:
-        return np.repeat(starting_scores[:, None], row_count, axis=1)
-    return starting_scores[:, None] + offsets
 
 
 class Predictor:
     """Read-only once made, so any number of threads can share it."""
 
-    def __init__(self, schema: Schema, trees: Trees, starting_scores: Floats) -> None:
-        self._schema = schema
-        self._starting_scores = starting_scores
-        self._tree_count = len(trees)
-        splits = trees.splits_by_column()
-        self.used = [feature for feature, _ in splits]  # a category once for each of its tables
-        self._bins = []
-        nodes = copy_nodes(trees.nodes, _core.NODE)
-        for column, ((_, table), positions) in enumerate(splits.items()):
-            nodes["feature"][positions] = column
-            if table >= 0:
-                self._bins.append(trees.tables[table].levels)
-                continue
-            thresholds = trees.nodes["threshold"][positions]
-            edges = np.unique(thresholds[thresholds < np.inf])
-            nodes["last_left"][positions] = np.searchsorted(edges, thresholds) + 1
-            self._bins.append(edges)
+    def __init__(self, schema: Schema, trees: Trees, combination: Combination) -> None:
+        self._schema, self._trees, self._combination = schema, trees, combination
+        self.used = [table.feature for table in trees.tables]  # a feature may have several
+        self._bins = [table.values for table in trees.tables]
         self._binner = make_binner(self._bins)
-        self._router = _core.Router(nodes, trees.sizes, trees.levels + 1, self._binner)
+        self.router = trees.router()
 
     def needed(self, source: Source) -> tuple[list[Feature], list[str]]:
         """The features to read, those that trees use first, and the source's names for them."""
@@ -78,7 +59,7 @@ class Predictor:
         }
         return with_columns(matrix, len(self.used), columns, pool)
 
-    def _matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
+    def matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
         if isinstance(source, SparseSource):
             yield self.whole_matrix(source, None, pool)
             return
@@ -94,41 +75,36 @@ class Predictor:
             )
             yield matrix
 
-    def add_scores(
-        self, matrix: _core.Matrix, rounds: int, scores: Floats, pool: _core.Pool
-    ) -> None:
-        self._router.add_scores(matrix, rounds * len(self._starting_scores), scores, pool)
+    def score_matrix(
+        self, matrix: _core.Matrix, rounds: int | None, offsets: Floats | None, pool: _core.Pool
+    ) -> Floats:
+        """Outputs x rows. `rounds` is None for all."""
+        rounds = len(self._combination.weights) if rounds is None else rounds
+        return self._combination.scores(self._trees, self.router, matrix, rounds, offsets, pool)
 
     def scores(
-        self, source: Source, rounds: int, offsets: Floats | None, pool: _core.Pool
+        self, source: Source, rounds: int | None, offsets: Floats | None, pool: _core.Pool
     ) -> Floats:
-        """Outputs x rows."""
         parts, done = [], 0
-        for matrix in self._matrices(source, pool):
+        for matrix in self.matrices(source, pool):
             own = None if offsets is None else offsets[done : done + matrix.row_count]
-            parts.append(first_scores(self._starting_scores, matrix.row_count, own))
-            self.add_scores(matrix, rounds, parts[-1], pool)
+            parts.append(self.score_matrix(matrix, rounds, own, pool))
             done += matrix.row_count
-        return (
-            parts[0]
-            if len(parts) == 1
-            else np.hstack([np.empty((len(self._starting_scores), 0)), *parts])
-        )
+        nothing = np.empty((len(self._combination.starting_scores), 0))
+        return parts[0] if len(parts) == 1 else np.hstack([nothing, *parts])
 
     def scores_of_kept(self, source: Source, roles: Roles, pool: _core.Pool) -> Floats:
         """Those of the rows that count, from all trees."""
-        rounds, offsets = self._tree_count // len(self._starting_scores), roles.offsets
         if roles.kept is None:
-            return self.scores(source, rounds, offsets, pool)
-        matrix = self.whole_matrix(source, roles.kept, pool)
-        scores = first_scores(self._starting_scores, matrix.row_count, offsets)
-        self.add_scores(matrix, rounds, scores, pool)
-        return scores
+            return self.scores(source, None, roles.offsets, pool)
+        return self.score_matrix(
+            self.whole_matrix(source, roles.kept, pool), None, roles.offsets, pool
+        )
 
     def leaves(self, source: Source, rounds: int, pool: _core.Pool) -> Array:
         """Rows x trees."""
-        trees = rounds * len(self._starting_scores)
+        trees = rounds * self._combination.trees_per_round
         parts = [
-            self._router.leaves(matrix, trees, pool) for matrix in self._matrices(source, pool)
+            self.router.leaves(matrix, 0, trees, pool) for matrix in self.matrices(source, pool)
         ]
         return parts[0] if len(parts) == 1 else np.vstack([np.empty((0, trees), np.int32), *parts])

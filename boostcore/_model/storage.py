@@ -9,8 +9,7 @@ from boostcore._model.model import Model
 from boostcore.errors import ModelAccessError
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, Model]:
-    """The estimator's class name, and its model."""
+def read(path: str | os.PathLike[str]) -> Model:
     subject = repr(os.fspath(path))
     try:
         with Path(path).expanduser().open("rb") as file:

@@ -1,51 +1,63 @@
-"""A model's trees, in the features' own values. csrc/predict/tree.h gives the order of nodes."""
+"""A model's trees, with the tables that tie their splits to the features' own values.
+
+csrc/predict/tree.h describes the nodes. A split names a table, and its bins are that table's:
+0 for missing values, and from 1 the stretches between its thresholds, or its levels.
+"""
 
 import functools
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from boostcore._types import Array
+from boostcore import _core
+from boostcore._data.bins import Bins, bin_count, is_levels
+from boostcore._types import Array, Floats
 
-NODE = np.dtype(
-    [
-        ("feature", "<i4"),  # -1 for a leaf
-        ("left", "<i4"),  # from the tree's root, with the right child next; a leaf's own number
-        ("threshold", "<f8"),  # numbers up to this go left
-        ("table", "<i4"),  # for a split on a category, which table its levels are from; else -1
-        ("level_count", "<i4"),  # how many of those levels go left
-        ("missing_left", "u1"),
-        ("rows", "<i8"),
-        ("hessian", "<f8"),
-        ("gain", "<f8"),
-        ("value", "<f8"),  # with the learning rate applied
-    ]
-)
+NODE = _core.NODE
+ARRAYS = {
+    "sizes": np.dtype("<i8"),
+    "nodes": NODE,
+    "levels": np.dtype("<u2"),
+    "classes": np.dtype("<u2"),
+    "shares": np.dtype("<f8"),
+}
 
 
-class LevelTable(NamedTuple):
-    """The levels of a category that a fit knew. To its trees, any other value is missing."""
+class Table(NamedTuple):
+    """A feature's thresholds, or the levels that a fit knew. Any other level is missing."""
 
     feature: int
-    levels: pa.Array
+    values: Bins
+    ranked: bool = False  # the levels have an order, and are split as numbers are
 
-
-def copy_nodes(nodes: Array, dtype: np.dtype[np.void]) -> Array:
-    """Between the model's nodes and the core's, which differ only in how they give a test."""
-    copied = np.zeros(len(nodes), dtype)
-    for name in set(nodes.dtype.names or ()) & set(dtype.names or ()):
-        copied[name] = nodes[name]
-    return copied
+    @property
+    def lists_levels(self) -> bool:
+        return is_levels(self.values) and not self.ranked
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    nodes: Array
+    tables: Sequence[Table]
     sizes: Array  # nodes in each tree
-    levels: Array  # the lists of levels, in order of growth; each is a position in its table
-    tables: tuple[LevelTable, ...]
+    nodes: Array
+    levels: Array  # the bins that each split on a category sends left, in order of growth
+    # Where one tree serves several classes: each leaf's classes and shares, in order of nodes.
+    classes: Array = field(default_factory=lambda: np.empty(0, np.uint16))
+    shares: Floats = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def from_bytes(cls, tables: Sequence[Table], grown: Sequence[Sequence[bytes]]) -> "Trees":
+        """From each tree's nodes and levels, and any classes and shares, as the core gives them."""
+        sizes = np.array([len(tree[0]) // NODE.itemsize for tree in grown], np.int64)
+        parts = list(zip(*grown, strict=True)) or [(), ()]
+        dtypes = list(ARRAYS.values())[1:]
+        arrays: list[Array] = [
+            np.frombuffer(bytearray().join(own), dtype)
+            for own, dtype in zip(parts, dtypes, strict=False)
+        ]
+        return cls(tables, sizes, *arrays)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -53,7 +65,12 @@ class Trees:
     @functools.cached_property
     def splits(self) -> Array:
         """The positions of the nodes that are not leaves."""
-        return np.flatnonzero(self.nodes["feature"] >= 0)
+        return np.flatnonzero(self.nodes["table"] >= 0)
+
+    def features(self) -> Array:
+        """Each node's feature, or -1."""
+        by_table = np.array([*(table.feature for table in self.tables), -1])
+        return np.asarray(by_table[self.nodes["table"]])
 
     def tree_numbers(self) -> Array:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
@@ -62,58 +79,122 @@ class Trees:
         """The position of each node's root."""
         return np.repeat(np.cumsum(self.sizes) - self.sizes, self.sizes)
 
-    def splits_in_growth_order(self) -> Array:
-        order: Array = np.argsort((self.roots() + self.nodes["left"])[self.splits])
-        return self.splits[order]
+    def listing_splits(self) -> Array:
+        """The splits that list levels, in the order of their lists."""
+        listing = np.flatnonzero(self.nodes["level_count"])
+        order: Array = (
+            np.argsort((self.roots() + self.nodes["left"])[listing]) if len(listing) else listing
+        )
+        return listing[order]
 
-    def level_starts(self) -> Array:
-        """Where each node's list begins in `levels`."""
-        order, starts = self.splits_in_growth_order(), np.zeros(len(self.nodes), np.int64)
-        counts = self.nodes["level_count"][order]
-        starts[order] = np.cumsum(counts, dtype=np.int64) - counts
-        return starts
+    def left_bins(self) -> dict[int, Array]:
+        """The bins that each listing split sends left, missing values aside."""
+        listing = self.listing_splits()
+        ends = np.cumsum(self.nodes["level_count"][listing])
+        return dict(zip(listing.tolist(), np.split(self.levels, ends), strict=False))
 
-    def splits_by_column(self) -> dict[tuple[int, int], Array]:
-        """The splits' positions, for each feature and table."""
-        features, tables = (self.nodes[name][self.splits] for name in ("feature", "table"))
-        keys = features.astype(np.int64) * (len(self.tables) + 1) + tables
-        order = np.argsort(keys, kind="stable")
-        starts = np.unique(keys[order], return_index=True)[1]
-        columns = zip(features[order[starts]].tolist(), tables[order[starts]].tolist(), strict=True)
-        return dict(zip(columns, np.split(self.splits[order], starts[1:]), strict=False))
+    def place_starts(self) -> Array:
+        """Numbers every bin of every table in turn. A table of listed levels needs just one."""
+        counts = (1 if table.lists_levels else bin_count(table.values) for table in self.tables)
+        return np.cumsum([0, *counts], dtype=np.int64)
 
-    def feature_totals(self, field: str | None, feature_count: int) -> Array:
-        """The sum of a field over each feature's splits, or with None their number."""
-        splits = self.nodes[self.splits]
-        amounts = None if field is None else np.maximum(splits[field], 0)
-        return np.bincount(splits["feature"], amounts, feature_count).astype(np.float64)
+    def thresholds(self) -> Floats:
+        """Numbers up to a node's threshold go left. NaN where a node is no split on a number."""
+        parts: list[Any] = []
+        for table in self.tables:
+            if is_levels(table.values):
+                parts.append(np.full(bin_count(table.values) if table.ranked else 1, np.nan))
+            else:
+                parts += [[np.nan], table.values, [np.inf]]
+        places = self.place_starts()[self.nodes["table"]]
+        places[self.splits] += self.nodes["last_left"][self.splits]
+        thresholds: Floats = np.concatenate([*parts, [np.nan]])[places]
+        return thresholds
+
+    def share_counts(self) -> Array:
+        return np.where(self.nodes["table"] < 0, self.nodes["last_left"], 0)
+
+    def router(self) -> _core.Router:
+        """For a matrix with a column for each table. It checks the trees."""
+        counts = [bin_count(table.values) for table in self.tables]
+        listed = [table.lists_levels for table in self.tables]
+        return _core.Router(
+            self.nodes, self.sizes, self.levels, self.classes, self.shares, counts, listed
+        )
 
     def between(self, first: int, stop: int) -> "Trees":
         begin, end = (int(self.sizes[:tree].sum()) for tree in (first, stop))
-        low, high = (int(self.nodes["level_count"][:node].sum()) for node in (begin, end))
-        part = Trees(
-            self.nodes[begin:end], self.sizes[first:stop], self.levels[low:high], self.tables
+        levels, shares = (
+            slice(int(counts[:begin].sum()), int(counts[:end].sum()))
+            for counts in (self.nodes["level_count"], self.share_counts())
         )
-        return join_trees(part)
+        return Trees(
+            self.tables,
+            self.sizes[first:stop],
+            self.nodes[begin:end],
+            self.levels[levels],
+            self.classes[shares],
+            self.shares[shares],
+        )
 
 
-def join_trees(*parts: Trees) -> Trees:
-    """One after another, with only the tables in use, each once and in order of first use."""
-    tables: list[LevelTable] = []
-    all_nodes = []
-    for part in parts:
-        nodes = part.nodes.copy()
-        numbers = np.full(len(part.tables) + 1, -1)
-        for old in dict.fromkeys(nodes["table"][nodes["table"] >= 0].tolist()):
+def _merge_tables(parts: Sequence[Trees]) -> tuple[list[Table], dict[tuple[int, int], int]]:
+    """The tables in use, cut down to the thresholds in use; and which each old table became."""
+    uses = []
+    for number, part in enumerate(parts):
+        starts = part.place_starts()
+        used = _core.used_places(part.nodes, starts)
+        for old in np.unique(np.searchsorted(starts, np.flatnonzero(used), "right") - 1).tolist():
             table = part.tables[old]
-            if table not in tables:
-                tables.append(table)
-            numbers[old] = tables.index(table)
-        nodes["table"] = numbers[nodes["table"]]
-        all_nodes.append(nodes)
-    return Trees(
-        np.concatenate(all_nodes),
-        np.concatenate([part.sizes for part in parts]),
-        np.concatenate([part.levels for part in parts]),
-        tuple(tables),
+            if not is_levels(table.values):
+                table = table._replace(
+                    values=table.values[used[starts[old] + 1 : starts[old + 1] - 1]]
+                )
+            uses.append((table, number, old))
+    tables: list[Table] = []
+    became, first = {}, 0
+    for table, number, old in sorted(uses, key=lambda use: use[0].feature):
+        first = first if tables and tables[-1].feature == table.feature else len(tables)
+        for new in range(first, len(tables)):
+            if is_levels(table.values):
+                if tables[new] == table:
+                    break
+            elif len(union := np.union1d(tables[new].values, table.values)) <= _core.MAX_BINS - 2:
+                tables[new] = table._replace(values=union)
+                break
+        else:
+            new = len(tables)
+            tables.append(table)
+        became[number, old] = new
+    return tables, became
+
+
+def move_to_tables(trees: Trees, tables: Sequence[Table], became: dict[int, int]) -> None:
+    """Points the nodes, in place, at tables that have all of their thresholds."""
+    starts = trees.place_starts()
+    numbers, bins = np.zeros(len(trees.tables), np.int32), np.zeros(starts[-1], np.uint16)
+    for old, new in became.items():
+        values, own = trees.tables[old].values, bins[starts[old] : starts[old + 1]]
+        numbers[old] = new
+        if is_levels(values):
+            own[:] = np.arange(len(own))
+        else:
+            own[1:] = np.searchsorted(tables[new].values, np.append(values, np.inf)) + 1
+    _core.move_splits(trees.nodes, starts, numbers, bins)
+
+
+def join_trees(*parts: Trees, reusing: bool = False) -> Trees:
+    """One after another, with just the tables that they use. `reusing` spoils a lone part."""
+    tables, became = _merge_tables(parts)
+    arrays = {name: [getattr(part, name) for part in parts] for name in ARRAYS}
+    joined = Trees(
+        tables, **{name: own[0] if reusing else np.concatenate(own) for name, own in arrays.items()}
     )
+    done = 0
+    for number, part in enumerate(parts):
+        own = replace(part, nodes=joined.nodes[done : done + len(part.nodes)])
+        move_to_tables(
+            own, tables, {old: new for (whose, old), new in became.items() if whose == number}
+        )
+        done += len(part.nodes)
+    return joined

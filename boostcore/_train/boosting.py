@@ -1,60 +1,43 @@
-"""The loop over rounds of gradient boosting."""
+"""The rounds of gradient boosting."""
 
-import time
-import warnings
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from boostcore import _core
-from boostcore._loss.losses import objective_name
-from boostcore._loss.scoring import make_metrics
 from boostcore._model import binned
 from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
-from boostcore._progress import progress_bar
 from boostcore._train import schedule
 from boostcore._train.checkpoint import Checkpoint
 from boostcore._train.constraints import Constraints
-from boostcore._train.defaults import MOST_AUTO_ROUNDS, resolve
-from boostcore._train.diagnosis import why_no_split
-from boostcore._train.history import History, Round
+from boostcore._train.defaults import resolve
+from boostcore._train.history import Round
 from boostcore._train.inputs import Inputs
-from boostcore._train.learner import collect_trees, make_learner
+from boostcore._train.learner import make_learner
+from boostcore._train.ranked import column_tables, ranked_matrix
+from boostcore._train.rounds import Fit, RunRound
 from boostcore._train.sampling import make_sampler
-from boostcore._train.task import make_task
-from boostcore._train.validation import Validation
 from boostcore.errors import ParameterError
 
-Callback = Callable[[int, dict[str, float]], object]
-
-HOLDOUT_STREAM, ROUND_STREAM = 0, 1
 # In gradient units. Beyond it, gradients may have left the range of float32.
 LARGEST_STEP = 1e30
 
 
-class Boosting:
-    """One fit. `model` gives the rounds so far, however `run` ended."""
+class Boosting(Fit):
+    estimator = "Booster"
 
     def __init__(self, given: dict[str, Any], inputs: Inputs) -> None:
         train, valid, earlier = inputs.train, inputs.valid, inputs.earlier
-        params = resolve(given, train, valid is not None, earlier)
-        self._inputs, self._params = inputs, params
-        self._seed = _core.derive_seed(params["random_state"], ROUND_STREAM)
-        holdout_seed = _core.derive_seed(params["random_state"], HOLDOUT_STREAM)
-        task = self._task = make_task(train._roles, params, holdout_seed, inputs.classes)
-        params["metric"] = params["metric"] or task.loss.default_metric
+        super().__init__(resolve(given, train, valid is not None, earlier), inputs)
+        params, task = self._params, self._task
         if params["max_delta_step"] == "auto":
             params["max_delta_step"] = task.loss.largest_step
         self._constraints = Constraints(params, train)
-        self._validation = None
-        if valid is not None or task.held_out is not None:
-            self._validation = Validation(task, train, valid, params["metric"])
-        elif given["metric"]:
-            make_metrics(given["metric"], task.loss, task.truth)  # refuses one that cannot be used
-        self._history = History(self._validation.metrics if self._validation else [])
+        self._tables = column_tables(train, self._constraints.level_orders)
         self._starting_scores = (
             earlier.starting_scores if earlier else task.loss.starting_scores(task.training)
         )
@@ -66,40 +49,20 @@ class Boosting:
         )
         self._units = [1.0]
 
-    @property
-    def has_rounds(self) -> bool:
-        return bool(self._history)
-
-    def run(self, callbacks: Sequence[Callback], started: float) -> None:
-        """`started` is when the fit began, by the monotonic clock."""
-        params, history, checkpoint = self._params, self._history, self._checkpoint
-        run_round = self._prepare(_core.Pool(_core.thread_count(params["n_jobs"])))
-        patience, most_rounds = params["early_stopping_rounds"], params["n_estimators"]
-        total = None if patience and most_rounds == MOST_AUTO_ROUNDS else most_rounds - len(history)
-        resumed_rounds = len(history)
+    @contextlib.contextmanager
+    def _running(self, pool: _core.Pool) -> Iterator[RunRound]:
+        run_round, resumed_rounds = self._prepare(pool), len(self._history)
         try:
-            with progress_bar(params["verbose"], "Training", total, " rounds") as bar:
-                for index in range(resumed_rounds, most_rounds):
-                    if patience and index - history.best_rounds() >= patience:
-                        break
-                    history.rounds.append(run_round(self._earlier_rounds + index))
-                    values = history.rounds[-1].values
-                    bar.update(
-                        note=", ".join(f"{name} {value:.5g}" for name, value in values.items())
-                    )
-                    if checkpoint:
-                        checkpoint.write(self._all_rounds, only_if_due=True)
-                    # A list, so that every callback sees every round.
-                    if any([callback(index, dict(values)) for callback in callbacks]):
-                        break
-                    if params["time_limit"] and time.monotonic() - started >= params["time_limit"]:
-                        break
+            yield lambda index: run_round(self._earlier_rounds + index)
         finally:
-            if checkpoint and len(history) > resumed_rounds:
-                checkpoint.write(self._all_rounds, only_if_due=False)
+            if self._checkpoint and len(self._history) > resumed_rounds:
+                self._checkpoint.write(self._all_rounds, only_if_due=False)
 
-    def _prepare(self, pool: _core.Pool) -> Callable[[int], Round]:
-        """Gives the function that runs a round."""
+    def _after_round(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.write(self._all_rounds, only_if_due=True)
+
+    def _prepare(self, pool: _core.Pool) -> RunRound:
         params, task, validation, inputs = self._params, self._task, self._validation, self._inputs
         scores, valid_scores = inputs.first_scores(self._starting_scores, pool)
         watched = scores if valid_scores is None else valid_scores
@@ -117,9 +80,7 @@ class Boosting:
         )
         for output, (targets, quantile, delta) in enumerate(task.loss.refits(task.truth)):
             learner.refit(output, targets, task.truth.weights, quantile, delta)
-        valid = inputs.valid and self._constraints.ranked(
-            inputs.valid._matrix, inputs.valid._binning, pool
-        )
+        valid = inputs.valid and ranked_matrix(inputs.valid, self._constraints.level_orders, pool)
         sampler = make_sampler(params, task, scores, self._sampler_state(len(self._history)), pool)
 
         def run_round(index: int) -> Round:
@@ -141,7 +102,9 @@ class Boosting:
             raise ParameterError(
                 f"The checkpoint has {rounds} rounds, which is more than n_estimators."
             )
-        self._resumed = [saved.trees.between(self._earlier_rounds * outputs, len(saved.trees))]
+        self._resumed = [
+            join_trees(saved.trees.between(self._earlier_rounds * outputs, len(saved.trees)))
+        ]
         for index, state in enumerate(saved.progress["samplers"]):
             values = {name: curve[index] for name, curve in saved.history.items()}
             self._history.rounds.append(Round([], values, state))
@@ -154,18 +117,10 @@ class Boosting:
         states = [one.sampler for one in self._history.rounds]
         return replace(model, progress=model.progress | {"samplers": states})
 
-    def model(self) -> Model:
-        stops_early = self._params["early_stopping_rounds"]
-        model = self._model_of(self._history.best_rounds() if stops_early else len(self._history))
-        if not len(model.trees.splits):
-            reason = why_no_split(self._task, self._inputs.train, self._params)
-            warnings.warn(f"The model is a constant: {reason}.", stacklevel=4)
-        return model
-
     def _model_of(self, rounds: int) -> Model:
-        train, earlier, history = self._inputs.train, self._inputs.earlier, self._history
-        grown = [tree for one in history.rounds[:rounds] for tree in one.trees]
-        added = collect_trees(grown, train._binning.bins, self._constraints.level_orders)
+        earlier = self._inputs.earlier
+        grown = [tree[:2] for one in self._history.rounds[:rounds] for tree in one.trees]
+        added = Trees.from_bytes(self._tables, grown)
         is_refitted = self._task.loss.refits(self._task.truth)  # then steps have the target's unit
         largest = np.inf if is_refitted else LARGEST_STEP * max(self._units)
         if not (np.abs(added.nodes["value"]) < largest).all():
@@ -174,20 +129,13 @@ class Boosting:
             )
         outputs, total = len(self._starting_scores), self._earlier_rounds + rounds
         resumed = [trees.between(0, rounds * outputs) for trees in self._resumed]
-        params = self._params | {"n_estimators": max(rounds, 1)}
-        if callable(rate := params["learning_rate"]):
-            params["learning_rate"] = [schedule.base_rate(rate, index) for index in range(total)]
+        described = self._described(rounds)
+        if callable(rate := self._params["learning_rate"]):
+            rates = [schedule.base_rate(rate, index) for index in range(total)]
+            described["params"]["learning_rate"] = rates
         return Model(
-            schema=self._inputs.schema,
-            objective=objective_name(params["objective"]),
-            classes=self._task.classes,
+            **described,
             starting_scores=self._starting_scores,
             trees=join_trees(*([earlier.trees] if earlier else []), *resumed, added),
-            role_names=train._roles.names,
-            target_count=len(train._roles.targets),
-            has_offset=train._roles.offsets is not None,
-            params=params,
-            history=history.curves(),
-            best_score=history.value_after(rounds),
             progress={"sampler": self._sampler_state(rounds)},
         )

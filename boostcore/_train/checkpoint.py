@@ -71,7 +71,7 @@ class Checkpoint:
     def read(self) -> Model | None:
         if not Path(self._path).expanduser().exists():
             return None
-        model = storage.read(self._path)[1]
+        model = storage.read(self._path)
         origin, remedy = model.progress.get("origin"), "Delete it, or choose another path."
         if not isinstance(origin, dict) or not isinstance(origin.get("params"), dict):
             raise ModelFileError(f"{self._path!r} is a model, but no checkpoint. {remedy}")
@@ -90,5 +90,5 @@ class Checkpoint:
             return
         made = model()
         made = replace(made, progress=made.progress | {"origin": self._origin})
-        storage.write(self._path, file_format.to_bytes("Booster", made))
+        storage.write(self._path, file_format.to_bytes(made))
         self._due = start + (WORK_PER_WRITE + 1) * (time.monotonic() - start)

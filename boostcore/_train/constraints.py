@@ -5,11 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from boostcore import _core
-from boostcore._data.binning import Binning
-from boostcore._data.bins import make_binner
 from boostcore._data.dataset import Dataset
-from boostcore._data.derived import with_columns
 from boostcore._data.schema import Schema
 from boostcore._types import Array
 from boostcore._wording import did_you_mean
@@ -68,12 +64,3 @@ class Constraints:
         for number, columns in enumerate(given):
             members[_positions(schema, "interaction_constraints", columns), number] = True
         return np.packbits(members, axis=1)
-
-    def ranked(self, matrix: _core.Matrix, binning: Binning, pool: _core.Pool) -> _core.Matrix:
-        """With each monotone category as a numeric column, whose bins are its levels' ranks."""
-        columns = {}
-        for position, order in self.level_orders.items():
-            ranks = np.append(np.nan, np.argsort(order))[matrix.bins(position)]
-            edges = np.arange(len(order) - 1) + 0.5
-            columns[position] = make_binner([edges]), _core.Values(ranks)
-        return with_columns(matrix, len(binning.bins), columns, pool)

@@ -7,6 +7,7 @@ from boostcore._data.roles import Roles
 from boostcore._data.target import Target
 from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS, objective_name
 from boostcore._model.model import Model
+from boostcore._train.inputs import Inputs
 from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
@@ -34,7 +35,7 @@ def choose_objective(target: Target) -> str:
     )
 
 
-def _resolve_stopping(params: dict[str, Any], row_count: int, has_valid: bool) -> None:
+def resolve_stopping(params: dict[str, Any], row_count: int, has_valid: bool) -> None:
     if has_valid and params["validation_fraction"] is not None:
         raise ParameterError("Pass valid= or validation_fraction, not both.")
     if params["n_estimators"] == "auto":
@@ -67,7 +68,7 @@ def _resolve_sampling(params: dict[str, Any], row_count: int) -> None:
 def resolve_objective(params: dict[str, Any], roles: Roles) -> Any:
     if params["objective"] != "auto":
         return params["objective"]
-    implied = [objective for name, objective in OWN_PARAMETERS.items() if params[name]]
+    implied = [objective for name, objective in OWN_PARAMETERS.items() if params.get(name)]
     implied += ["lambdarank"] * (roles.queries is not None)
     implied += ["squared_error"] * (len(roles.targets) > 1)
     return implied[0] if implied else choose_objective(roles.target)
@@ -103,7 +104,7 @@ def _refuse_misfits(params: dict[str, Any], roles: Roles) -> None:
         raise ParameterError("objective='multiclass' takes no offset.")
     if len(roles.targets) > 1 and objective in (*CLASS_OBJECTIVES, "lambdarank"):
         raise ParameterError(f"objective={objective!r} takes one target, not {len(roles.targets)}.")
-    if len(roles.targets) > 1 and isinstance(params["quantiles"], list):
+    if len(roles.targets) > 1 and isinstance(params.get("quantiles"), list):
         raise ParameterError("A list of quantiles takes one target. Fit a model for each.")
 
 
@@ -127,15 +128,47 @@ def _inherit(given: dict[str, Any], roles: Roles, earlier: Model) -> dict[str, A
     return params
 
 
+def _min_child_weight(roles: Roles) -> float:
+    # Weights have a mean of 1, so a few huge ones leave all other rows far below it.
+    return 1e-3 * (1 if roles.weights is None else float(roles.weights.min()))
+
+
+def _max_bin(given: dict[str, Any], train: Dataset) -> int:
+    if given["max_bin"] not in ("auto", max_bin := train._binning.max_bin):
+        raise ParameterError(
+            f"max_bin is {given['max_bin']}, but the Dataset was binned with max_bin={max_bin}."
+        )
+    return max_bin
+
+
+def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dict[str, Any]:
+    """What forests and AdaBoost have in common."""
+    roles = inputs.train._roles
+    for argument, values in {"offset=": roles.offsets, "query=": roles.queries}.items():
+        if values is not None:
+            raise ParameterError(f"{argument} is for a Booster, not a {estimator}.")
+    if len(roles.targets) > 1:
+        raise ParameterError(f"Several targets are for a Booster; a {estimator} takes one.")
+    params = given | {
+        "objective": resolve_objective(given, roles),
+        "max_bin": _max_bin(given, inputs.train),
+    }
+    if params["min_child_weight"] == "auto":
+        params["min_child_weight"] = _min_child_weight(roles)
+    _refuse_misfits(params, roles)
+    if params["objective"] == "binary" and roles.target.is_probabilities():
+        raise DataError(
+            f"{roles.target.subject} holds fractions, but a {estimator} needs classes. "
+            "Use objective='squared_error'."
+        )
+    return params
+
+
 def resolve(
     given: dict[str, Any], train: Dataset, has_valid: bool, earlier: Model | None
 ) -> dict[str, Any]:
     """Leaves `max_delta_step` and `huber_delta`, which follow from the loss and its rows."""
-    roles, row_count, max_bin = train._roles, len(train), train._binning.max_bin
-    if given["max_bin"] not in ("auto", max_bin):
-        raise ParameterError(
-            f"max_bin is {given['max_bin']}, but the Dataset was binned with max_bin={max_bin}."
-        )
+    roles, row_count = train._roles, len(train)
     params = _inherit(given, roles, earlier) if earlier else dict(given)
     params["objective"] = resolve_objective(params, roles)
     _resolve_own_parameters(params)
@@ -145,12 +178,11 @@ def resolve(
         "learning_rate": 0.05 if given["n_estimators"] == "auto" and row_count < 100_000 else 0.1,
         "num_leaves": None if whole_levels else 31,
         "min_child_samples": max(1, min(20, row_count // 10)),
-        # Weights have a mean of 1, so a few huge ones leave all other rows far below it.
-        "min_child_weight": 1e-3 * (1 if roles.weights is None else float(roles.weights.min())),
+        "min_child_weight": _min_child_weight(roles),
         "target_statistics": "none",
     }
     params |= {name: value for name, value in chosen.items() if params[name] == "auto"}
-    params["max_bin"] = max_bin
-    _resolve_stopping(params, row_count, has_valid)
+    params["max_bin"] = _max_bin(given, train)
+    resolve_stopping(params, row_count, has_valid)
     _resolve_sampling(params, row_count)
     return params

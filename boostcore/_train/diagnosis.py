@@ -8,6 +8,8 @@ from boostcore._data.bins import is_levels
 from boostcore._data.dataset import Dataset
 from boostcore._train.task import Task
 
+LIMITS = ("min_split_gain", "min_child_weight", "reg_alpha", "reg_lambda")
+
 
 def why_no_split(task: Task, train: Dataset, params: dict[str, Any]) -> str:
     targets, fewest = task.training.targets, params["min_child_samples"]
@@ -19,5 +21,5 @@ def why_no_split(task: Task, train: Dataset, params: dict[str, Any]) -> str:
         return "every feature is constant, or has only rare levels"
     return (
         f"no split has min_child_samples={fewest} rows on each side and gains enough "
-        "(see min_split_gain, min_child_weight, reg_alpha and reg_lambda)"
+        f"(see {', '.join(name for name in LIMITS if name in params)})"
     )

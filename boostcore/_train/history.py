@@ -3,15 +3,14 @@
 from typing import Any, NamedTuple
 
 from boostcore._loss.scoring import Metric
-from boostcore._train.learner import GrownTree
 
 
 class Round(NamedTuple):
     """Recorded in one step, so that an interrupt cannot leave half of it."""
 
-    trees: list[GrownTree]  # none for a round that a checkpoint holds
+    trees: list[Any]  # as the method keeps them; none for a round that a checkpoint holds
     values: dict[str, float]
-    sampler: dict[str, Any] | None  # its state after this round
+    sampler: dict[str, Any] | None = None  # its state after this round
 
 
 class History:

@@ -11,8 +11,8 @@ from boostcore._data.dataset import Dataset
 from boostcore._data.schema import Schema
 from boostcore._data.sources import Source
 from boostcore._model import binned
+from boostcore._model.combination import first_scores
 from boostcore._model.model import Model
-from boostcore._model.predictor import first_scores
 from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError

@@ -3,18 +3,14 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from boostcore import _rules as rules
 from boostcore._parameters import Parameters
-from boostcore._progress import Verbosity
 from boostcore._train import parameter_rules as own_rules
+from boostcore._train import shared_parameters as shared
+from boostcore._train.shared_parameters import MAX_LEAVES, Auto
 from boostcore.errors import ParameterError
-
-Auto = Literal["auto"]
-MetricChoice = str | Callable[..., float]
-
-MAX_LEAVES = 1 << 20
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -58,58 +54,29 @@ class BoosterParameters(Parameters):
     learning_rate_decay: Annotated[
         float, rules.SHARE, "Multiplies the learning rate after each round."
     ] = 1.0
-    metric: Annotated[
-        MetricChoice | Sequence[MetricChoice] | None,
-        own_rules.METRIC,
-        "What validation and `evaluate` report; the first decides stopping. A function is "
-        "`f(y, prediction, weight)`, lower being better. `None` is the objective's own.",
-    ] = None
-    early_stopping_rounds: Annotated[
-        int | None,
-        rules.whole(1).or_(None),
-        "Stop after this many rounds with no better metric, and keep only the best rounds. "
-        "`None` is 50 when rounds are `auto`.",
-    ] = None
-    validation_fraction: Annotated[
-        float | None,
-        rules.PROPER_SHARE.or_(None),
-        "The share of rows held out for early stopping when there is no `valid`. "
-        "`None` is 0.1, or 0.2 on fewer than 1,000 rows.",
-    ] = None
-    time_limit: Annotated[
-        float | None,
-        rules.POSITIVE.or_(None),
-        "Start no further round once the fit has taken this many seconds. One always runs.",
-    ] = None
+    metric: shared.Metric = None
+    early_stopping_rounds: shared.EarlyStoppingRounds = None
+    validation_fraction: shared.ValidationFraction = None
+    time_limit: shared.TimeLimit = None
     checkpoint: Annotated[
         str | os.PathLike[str] | None,
         own_rules.PATH,
         "A model file that is rewritten as training goes. If it exists, the fit resumes from it.",
     ] = None
-    grow_policy: Annotated[
-        str,
-        rules.one_of("leafwise", "depthwise"),
-        "Split the leaf with the highest gain next, or finish each level first.",
-    ] = "leafwise"
+    grow_policy: shared.GrowPolicy = "leafwise"
     num_leaves: Annotated[
         int | Auto | None,
         rules.whole(2, MAX_LEAVES).or_("auto", None),
         "The most leaves in a tree. `auto` is 31, or no limit for depth-wise growth with a "
         "`max_depth`.",
     ] = "auto"
-    max_depth: Annotated[
-        int | None, rules.whole(1).or_(None), "The most splits from the root to a leaf."
-    ] = None
+    max_depth: shared.MaxDepth = None
     min_child_samples: Annotated[
         int | Auto,
         rules.whole(0).or_("auto"),
         "The fewest rows in a leaf. `auto` is 20, or a tenth of the rows if that is less.",
     ] = "auto"
-    min_child_weight: Annotated[
-        float | Auto,
-        rules.NOT_NEGATIVE.or_("auto"),
-        "The smallest sum of hessians in a leaf. `auto` is 0.001 times the lightest row's weight.",
-    ] = "auto"
+    min_child_weight: shared.MinChildWeight = "auto"
     min_split_gain: Annotated[float, rules.NOT_NEGATIVE, "A split must gain more than this."] = 0.0
     reg_lambda: Annotated[float, rules.NOT_NEGATIVE, "The L2 penalty on leaf values."] = 1.0
     reg_alpha: Annotated[float, rules.NOT_NEGATIVE, "The L1 penalty on leaf values."] = 0.0
@@ -119,14 +86,8 @@ class BoosterParameters(Parameters):
         "The largest leaf value, before the learning rate. `auto` is 10 for classes and ranking "
         "and 2 with a log link, where an unbounded step can diverge; and else no limit.",
     ] = "auto"
-    max_bin: Annotated[
-        int | Auto,
-        rules.MAX_BIN.or_("auto"),
-        "The most bins for a numeric column's values. `auto` is 255, or the Dataset's.",
-    ] = "auto"
-    colsample_bytree: Annotated[
-        float, rules.SHARE, "The share of features that each tree may use."
-    ] = 1.0
+    max_bin: shared.MaxBin = "auto"
+    colsample_bytree: shared.ColsampleByTree = 1.0
     colsample_bylevel: Annotated[
         float, rules.SHARE, "The share of its tree's features that each depth may use."
     ] = 1.0
@@ -145,12 +106,7 @@ class BoosterParameters(Parameters):
         "Features share a path in a tree only if one list holds them all. A feature in no list "
         "shares with no other.",
     ] = None
-    class_weight: Annotated[
-        Mapping[Any, float] | str | None,
-        own_rules.CLASS_WEIGHT,
-        "Multiplies the training rows' weights; metrics do not use it. `balanced` gives every "
-        "class the same total.",
-    ] = None
+    class_weight: shared.ClassWeight = None
     category_smoothing: Annotated[
         float,
         rules.NOT_NEGATIVE,
@@ -200,22 +156,13 @@ class BoosterParameters(Parameters):
         "The share of rows in which a bundle's features may overlap. Splits are then chosen as if "
         "the rarer feature were at its default there.",
     ] = 0.0
-    random_state: Annotated[
-        int, rules.SEED, "Seeds the hold-out, the sampling and the rounding."
-    ] = 0
-    n_jobs: Annotated[
-        int | None,
-        rules.N_JOBS,
-        "`None` and -1 mean the cores this process may really use. It never changes the model.",
-    ] = None
-    verbose: Annotated[
-        Verbosity,
-        rules.VERBOSE,
-        "Show progress. `auto` does so on long work in a terminal or notebook.",
-    ] = "auto"
+    random_state: shared.RandomState = 0
+    n_jobs: shared.NJobs = None
+    verbose: shared.Verbose = "auto"
 
     def _checked(self) -> dict[str, Any]:
         given = super()._checked()
+        shared.refuse_unused_fraction(given)
         _refuse_unused(given)
         return given
 
@@ -223,12 +170,6 @@ class BoosterParameters(Parameters):
 def _refuse_unused(given: dict[str, Any]) -> None:
     """A parameter either takes effect or is an error."""
     sampling = given["sampling"]
-    stops_early = given["n_estimators"] == "auto" or given["early_stopping_rounds"] is not None
-    if given["validation_fraction"] is not None and not stops_early:
-        raise ParameterError(
-            "validation_fraction is only used for early stopping. "
-            "Set early_stopping_rounds too, or leave n_estimators at 'auto'."
-        )
     if given["subsample"] is not None and sampling in ("none", "goss"):
         raise ParameterError(f"subsample is for sampling='uniform' or 'mvs', not {sampling!r}.")
     if given["subsample"] is None and sampling == "uniform":

@@ -41,7 +41,9 @@ def find_classes(target: Target, objective: Any) -> Array | None:
     return target.classes()
 
 
-def _with_class_weights(truth: Truth, class_weight: Any, classes: Array) -> Truth:
+def with_class_weights(truth: Truth, class_weight: Any, classes: Array | None) -> Truth:
+    if classes is None or class_weight is None:
+        return truth
     numbers = truth.targets.astype(np.uint16)
     if (numbers != truth.targets).any():
         raise ParameterError("class_weight needs classes, but the target holds probabilities.")
@@ -68,16 +70,15 @@ def _usual_huber_delta(training: Truth) -> float:
 
 
 def make_task(
-    roles: Roles, params: dict[str, Any], holdout_seed: int, classes: Array | None
+    roles: Roles, params: dict[str, Any], estimator: str, holdout_seed: int, classes: Array | None
 ) -> Task:
     """`classes` are an earlier model's, if any. Settles `huber_delta` in `params`."""
     is_inherited = classes is not None
     classes = classes if is_inherited else find_classes(roles.target, params["objective"])
     truth, held_out, rows = roles.truth(classes), None, None
-    if classes is not None and params["class_weight"] is not None:
-        truth = _with_class_weights(truth, params["class_weight"], classes)
+    truth = with_class_weights(truth, params["class_weight"], classes)
     training = truth
-    if params["validation_fraction"]:
+    if params.get("validation_fraction"):
         has_strata = classes is not None and not roles.target.is_probabilities()
         strata = truth.targets.astype(np.uint16) if has_strata else None
         held_out = hold_out(roles, strata, params["validation_fraction"], holdout_seed)
@@ -92,7 +93,7 @@ def make_task(
                 )
     if params["objective"] == "huber" and params["huber_delta"] is None:
         params["huber_delta"] = _usual_huber_delta(training)
-    loss = make_loss(params, 0 if classes is None else len(classes), len(roles.targets))
+    loss = make_loss(params, 0 if classes is None else len(classes), len(roles.targets), estimator)
     for target, values in zip(roles.targets, truth.columns, strict=True):
         loss.check(target, values)
     return Task(loss, classes, truth, held_out, rows, training)

@@ -41,5 +41,8 @@ class Validation:
 
     def score(self, scores: Floats, pool: _core.Pool) -> dict[str, float]:
         """`scores` are those of `valid`, or else of all training rows."""
-        own = scores if self._rows is None else scores.take(self._rows, axis=1)
-        return score(self.metrics, self._loss.link(own, pool))
+        return self.score_own(scores if self._rows is None else scores.take(self._rows, 1), pool)
+
+    def score_own(self, scores: Floats, pool: _core.Pool) -> dict[str, float]:
+        """`scores` are those of the validation rows alone."""
+        return score(self.metrics, self._loss.link(scores, pool))

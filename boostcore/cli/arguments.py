@@ -9,6 +9,8 @@ from functools import partial
 from typing import Any, NoReturn
 
 from boostcore import __version__
+from boostcore._estimator import Estimator
+from boostcore._loading import ESTIMATORS
 from boostcore._parameters import Declaration
 from boostcore._rules import Rule
 from boostcore.booster import Booster
@@ -32,6 +34,8 @@ MEANINGS = {
     "valid": "Data to validate on, which is never trained on.",
 }
 CONSTANTS = {"none": None, "null": None, "true": True, "false": False}
+METHODS = {name.lower(): own for name, own in ESTIMATORS.items()}
+ALL_PARAMETERS = {d.name for own in METHODS.values() for d in own._declarations()}
 RUNNING_PARAMETERS = ("n_jobs", "verbose")
 
 
@@ -50,7 +54,7 @@ def _call_arguments(method: Callable[..., Any]) -> list[str]:
 
 def with_flags(message: str) -> str:
     """An error's advice as it is typed here: `ignore=['id']` becomes `--ignore 'id'`."""
-    names = [*_call_arguments(Booster.fit), *(d.name for d in Booster._declarations()), "keep"]
+    names = [*_call_arguments(Booster.fit), *ALL_PARAMETERS, "keep"]
     pattern = rf"(?<!\S)({'|'.join(names)})=(?:\[('[^']*')\]|('[^']*'|\w+))?"
     return re.sub(pattern, lambda m: f"{_flag(m[1])} {m[2] or m[3] or ''}".strip(), message)
 
@@ -95,11 +99,20 @@ def _add_columns(parser: argparse.ArgumentParser, method: Callable[..., Any]) ->
     parser.set_defaults(column_names=_call_arguments(method))
 
 
-def _parser() -> argparse.ArgumentParser:
+def _add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default="booster",
+        help="The kind of model. With --help, lists its parameters.",
+    )
+
+
+def _parser(method: type[Estimator]) -> argparse.ArgumentParser:
     parser = _Parser(prog="boostcore", description="Gradient boosting on Parquet, Arrow and CSV.")
     parser.add_argument("--version", action="version", version=f"boostcore {__version__}")
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    declared = Booster._declarations()
+    declared = method._declarations()
     running = [declaration for declaration in declared if declaration.name in RUNNING_PARAMETERS]
 
     def add(command: Callable[..., Any], usage: str) -> argparse.ArgumentParser:
@@ -120,6 +133,7 @@ def _parser() -> argparse.ArgumentParser:
 
     train = add(commands.train, "DATA --target COLUMN -o MODEL")
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="Where to save it.")
+    _add_method(train)
     _add_columns(train, Booster.fit)
     _add_parameters(train, declared)
 
@@ -152,9 +166,11 @@ def _parser() -> argparse.ArgumentParser:
 def _refuse_unknown(word: str, options: argparse.Namespace) -> NoReturn:
     name = word.partition("=")[0].lstrip("-").replace("-", "_")
     if options.command is commands.train and word.startswith("--"):
-        if _flag(name) != word.partition("=")[0] and hasattr(Booster, name):
+        if _flag(name) != word.partition("=")[0] and hasattr(options.method, name):
             raise ParameterError(f"{word} is spelt {_flag(name)}.")
-        Booster.__new__(Booster, **{name: None})  # its error knows other libraries' spellings
+        options.method.__new__(
+            options.method, **{name: None}
+        )  # its error knows other libraries' spellings
     raise ParameterError(
         f"{word!r} is not an option. See boostcore {options.command.__name__} --help."
     )
@@ -162,11 +178,15 @@ def _refuse_unknown(word: str, options: argparse.Namespace) -> NoReturn:
 
 def parse(words: Sequence[str] | None) -> argparse.Namespace:
     """With `parameters` and `columns` as dicts of the keywords that were given."""
-    options, unknown = _parser().parse_known_args(words)
+    first = _Parser(prog="boostcore train", add_help=False, allow_abbrev=False)
+    _add_method(first)
+    method = METHODS[first.parse_known_args(words)[0].method]
+    options, unknown = _parser(method).parse_known_args(words)
+    options.method = method
     if unknown:
         _refuse_unknown(unknown[0], options)
     given = vars(options)
-    options.parameters = {d.name: given[d.name] for d in Booster._declarations() if d.name in given}
+    options.parameters = {d.name: given[d.name] for d in method._declarations() if d.name in given}
     options.columns = {
         name: given[name][0] if len(given[name]) == 1 else given[name]
         for name in options.column_names

@@ -3,14 +3,14 @@
 from argparse import Namespace
 from typing import Any
 
+from boostcore._estimator import Estimator
 from boostcore._loading import load
-from boostcore.booster import Booster
 from boostcore.cli import output
 
 Facts = dict[str, Any]
 
 
-def _load(options: Namespace) -> Booster:
+def _load(options: Namespace) -> Estimator:
     model = load(options.model)
     # How the training run showed its progress says nothing about this one.
     for name, value in ({"verbose": "auto"} | options.parameters).items():
@@ -19,7 +19,7 @@ def _load(options: Namespace) -> Booster:
     return model
 
 
-def _summary(model: Booster) -> Facts:
+def _summary(model: Estimator) -> Facts:
     classes = model.classes_
     return {
         "objective": model.params_["objective"],
@@ -32,7 +32,7 @@ def _summary(model: Booster) -> Facts:
 
 def train(options: Namespace) -> Facts:
     """Fit a model and save it."""
-    model = Booster(**options.parameters)
+    model = options.method(**options.parameters)
     inputs = [*options.data, *(options.valid or []), *(options.init_model or [])]
     output.require_writable(options.output, inputs)
     try:

@@ -1,20 +1,24 @@
-/* A binary heap. Its order is total, so growth never depends on the order of insertion. */
+/* A binary heap, or a stack. Its order is total, so growth never depends on the order of insertion.
+ */
 #include "grow/frontier.h"
 
 static bool comes_first(const bc_frontier *frontier, const bc_leaf *a, const bc_leaf *b) {
-  if (frontier->depthwise && a->depth != b->depth) return a->depth < b->depth;
+  if (frontier->order == BC_SHALLOW_FIRST && a->depth != b->depth) return a->depth < b->depth;
   if (a->split.gain != b->split.gain) return a->split.gain > b->split.gain;
   return a->node < b->node;
 }
 
 void bc_frontier_push(bc_frontier *frontier, bc_leaf *leaf) {
   int32_t at = frontier->count++;
-  for (; at && comes_first(frontier, leaf, frontier->heap[(at - 1) / 2]); at = (at - 1) / 2)
+  const bool is_heap = frontier->order != BC_NEWEST_FIRST;
+  for (; is_heap && at && comes_first(frontier, leaf, frontier->heap[(at - 1) / 2]);
+       at = (at - 1) / 2)
     frontier->heap[at] = frontier->heap[(at - 1) / 2];
   frontier->heap[at] = leaf;
 }
 
 bc_leaf *bc_frontier_pop(bc_frontier *frontier) {
+  if (frontier->order == BC_NEWEST_FIRST) return frontier->heap[--frontier->count];
   bc_leaf **heap = frontier->heap, *first = heap[0], *sinking = heap[--frontier->count];
   int32_t at = 0;
   for (int32_t child; (child = 2 * at + 1) < frontier->count; at = child) {

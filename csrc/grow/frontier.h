@@ -14,8 +14,14 @@ typedef struct {
   bc_split split;
 } bc_leaf;
 
+typedef enum {
+  BC_BEST_FIRST,
+  BC_SHALLOW_FIRST, /* within a level, the higher gain */
+  BC_NEWEST_FIRST,  /* for trees with no limit on leaves, as it keeps a branch's rows in cache */
+} bc_order;
+
 typedef struct {
-  bool depthwise; /* shallow leaves first; within a level, as always, the higher gain */
+  bc_order order;
   int32_t count;
   bc_leaf **heap;
 } bc_frontier;

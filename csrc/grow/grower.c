@@ -16,19 +16,16 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
   const int64_t leaves = growth->max_leaves;
   *grower = (bc_grower){
       .layout = layout,
-      .growth = *growth,
       .constraints = *constraints,
       .narrows_features = growth->level_feature_share < 1 || growth->node_feature_share < 1,
       .worker_count = worker_count,
       .workers = BC_TAKE(arena, bc_grower_worker, worker_count),
-      .frontier = {.depthwise = growth->depthwise, .heap = BC_TAKE(arena, bc_leaf *, leaves)},
       .leaves = BC_TAKE(arena, bc_leaf, leaves),
       .tree_features = BC_TAKE(arena, uint8_t, layout->feature_count),
       .node_features = {BC_TAKE(arena, uint8_t, layout->feature_count),
                         BC_TAKE(arena, uint8_t, layout->feature_count)},
-      .path_sets = BC_TAKE(arena, uint8_t, leaves * constraints->set_bytes),
-      .tree = {.nodes = BC_TAKE(arena, bc_node, 2 * leaves),
-               .levels = BC_TAKE(arena, uint16_t, most_levels ? leaves * BC_SPLIT_LEVELS : 0)}};
+      .path_sets = BC_TAKE(arena, uint8_t, leaves * constraints->set_bytes)};
+  bc_shape_take(&grower->shape, arena, growth, most_levels > 0);
   bc_store_take(&grower->store, arena, layout, growth->max_leaves, growth->histogram_bytes);
   for (int w = 0; w < worker_count && !arena->failed; w++) {
     bc_search_state *states = grower->workers[w].of;
@@ -36,12 +33,8 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
   }
 }
 
-static int32_t leaf_count(const bc_grower *grower) { return grower->tree.node_count / 2 + 1; }
-
 static bool can_split(const bc_grower *grower, const bc_leaf *leaf) {
-  return leaf_count(grower) < grower->growth.max_leaves && leaf->depth < grower->growth.max_depth &&
-         leaf->total.count >= 2 * grower->criterion.min_rows &&
-         leaf->total.hessian >= 2 * grower->criterion.min_hessian;
+  return bc_shape_can_split(&grower->shape, &grower->criterion, leaf);
 }
 
 /* The most that rounding alone is likely to gain on a leaf whose rows are all alike:
@@ -64,10 +57,11 @@ static void keep_allowed(const bc_grower *grower, const bc_leaf *leaf, uint8_t *
 static void choose_node_features(const bc_grower *grower, const bc_leaf *leaf, uint8_t *features) {
   const uint64_t level_seed = bc_random(grower->seed, BC_STREAM_LEVEL_COLUMNS);
   const uint64_t node_seed = bc_random(grower->seed, BC_STREAM_NODE_COLUMNS);
-  bc_choose_features(grower->layout, grower->tree_features, grower->growth.level_feature_share,
+  bc_choose_features(grower->layout, grower->tree_features,
+                     grower->shape.growth.level_feature_share,
                      bc_random(level_seed, (uint64_t)leaf->depth), features);
   keep_allowed(grower, leaf, features);
-  bc_choose_features(grower->layout, features, grower->growth.node_feature_share,
+  bc_choose_features(grower->layout, features, grower->shape.growth.node_feature_share,
                      bc_random(node_seed, (uint64_t)leaf->node), features);
 }
 
@@ -94,7 +88,7 @@ static void prepare_search(bc_grower *grower, int role, bc_leaf *leaf) {
 
 static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
   if (!grower->store.free_count)
-    bc_store_release(&grower->store, &bc_frontier_last_holder(&grower->frontier)->histogram);
+    bc_store_release(&grower->store, &bc_frontier_last_holder(&grower->shape.frontier)->histogram);
   summed->histogram = bc_store_acquire(&grower->store);
   memcpy(summed->histogram->live, derived ? derived->histogram->live : grower->tree_features,
          (size_t)grower->layout->feature_count);
@@ -111,16 +105,14 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
                      uint64_t seed) {
   grower->criterion = *criterion;
   grower->seed = seed;
-  grower->tree.nodes[0] = (bc_node){.feature = -1};
-  grower->tree.node_count = 1;
-  grower->tree.level_count = grower->frontier.count = 0;
+  bc_shape_reset(&grower->shape);
   grower->request.node = NULL;
   grower->waiting = NULL;
   grower->leaves[0] = (bc_leaf){.total = total, .bounds = bc_widest_bounds(criterion)};
   memset(grower->path_sets, 0xff, (size_t)grower->constraints.set_bytes);
   if (!grower->layout->feature_count || !can_split(grower, grower->leaves)) return false;
   bc_store_reset(&grower->store);
-  bc_choose_features(grower->layout, NULL, grower->growth.tree_feature_share,
+  bc_choose_features(grower->layout, NULL, grower->shape.growth.tree_feature_share,
                      bc_random(seed, BC_STREAM_TREE_COLUMNS), grower->tree_features);
   request_sums(grower, grower->leaves, NULL);
   return true;
@@ -195,7 +187,7 @@ static void conclude_search(bc_grower *grower, int role) {
       leaf->split = *found;
   }
   if (grower->searching[role] && leaf->split.column >= 0)
-    bc_frontier_push(&grower->frontier, leaf);
+    bc_frontier_push(&grower->shape.frontier, leaf);
   else
     bc_store_release(&grower->store, &leaf->histogram);
 }
@@ -215,35 +207,17 @@ static void hand_down_constraints(bc_grower *grower, const bc_node *node, bc_lea
         constraints->sets[(int64_t)node->feature * constraints->set_bytes + byte];
 }
 
-/* Records the leaf's split, turns the leaf into its left child, and returns the right child. */
+/* Turns the leaf into its left child, and returns the right child. */
 static bc_leaf *split_leaf(bc_grower *grower, bc_leaf *leaf) {
-  bc_tree *tree = &grower->tree;
-  const bc_split *split = &leaf->split;
-  const int32_t left = tree->node_count, number = leaf_count(grower);
-  bc_node *node = &tree->nodes[leaf->node];
-  *node = (bc_node){.feature = split->column,
-                    .left = left,
-                    .last_left = split->last_left,
-                    .level_count = split->level_count,
-                    .gain = split->gain,
-                    .missing_left = split->missing_left};
-  tree->nodes[left] = (bc_node){.feature = -1, .left = leaf->number};
-  tree->nodes[left + 1] = (bc_node){.feature = -1, .left = number};
-  uint16_t *levels = tree->levels + tree->level_count;
-  memcpy(levels, split->levels, (size_t)split->level_count * sizeof *levels);
-  tree->node_count += 2;
-  tree->level_count += split->level_count;
-  grower->request =
-      (bc_request){.node = node, .levels = levels, .parent = leaf->number, .new_leaf = number};
-
-  grower->leaves[number] = (bc_leaf){.number = number,
-                                     .node = left + 1,
-                                     .depth = ++leaf->depth,
-                                     .total = bc_sums_minus(leaf->total, split->left)};
-  leaf->node = left;
-  leaf->total = split->left;
-  hand_down_constraints(grower, node, leaf, &grower->leaves[number]);
-  return &grower->leaves[number];
+  const bc_tree *tree = &grower->shape.tree;
+  const uint16_t *levels = tree->levels + tree->level_count;
+  bc_leaf *right = &grower->leaves[tree->node_count / 2 + 1];
+  right->histogram = NULL;
+  const bc_node *node = bc_shape_split(&grower->shape, leaf, right);
+  grower->request = (bc_request){
+      .node = node, .levels = levels, .parent = leaf->number, .new_leaf = right->number};
+  hand_down_constraints(grower, node, leaf, right);
+  return right;
 }
 
 /* False if neither child can split. */
@@ -274,9 +248,7 @@ bool bc_grower_next(bc_grower *grower) {
     grower->waiting = NULL;
     return true;
   }
-  while (grower->frontier.count && leaf_count(grower) < grower->growth.max_leaves) {
-    bc_leaf *left = bc_frontier_pop(&grower->frontier), *right = split_leaf(grower, left);
-    if (request_children(grower, left, right)) return true;
-  }
+  for (bc_leaf *left; (left = bc_shape_next(&grower->shape));)
+    if (request_children(grower, left, split_leaf(grower, left))) return true;
   return false;
 }

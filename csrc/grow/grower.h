@@ -10,15 +10,7 @@
 #define BC_GROWER_H
 
 #include "grow/constraints.h"
-#include "grow/frontier.h"
-#include "predict/tree.h"
-
-typedef struct {
-  int32_t max_leaves, max_depth;
-  bool depthwise;
-  double tree_feature_share, level_feature_share, node_feature_share;
-  int64_t histogram_bytes;
-} bc_growth;
+#include "grow/shape.h"
 
 typedef struct {
   /* First, if `node` is set, split the rows of `parent` and give `new_leaf` those going right. */
@@ -40,20 +32,18 @@ typedef struct {
 
 typedef struct {
   const bc_layout *layout;
-  bc_growth growth;
+  bc_shape shape;
   bc_constraints constraints;
   bool narrows_features; /* a node may not use all of its tree's */
   int worker_count;
   bc_grower_worker *workers;
   bc_histogram_store store;
-  bc_frontier frontier;
   bc_leaf *leaves;
   uint8_t *tree_features, *node_features[2];
   uint8_t *path_sets; /* by leaf: the constraints' sets that hold every column above it */
 
   bc_criterion criterion; /* in quanta */
   uint64_t seed;
-  bc_tree tree; /* its nodes' sums and values are left for the caller */
   bc_request request;
   bc_leaf *current[2], *waiting;
   bool searching[2];

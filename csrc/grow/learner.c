@@ -127,7 +127,7 @@ static bc_status refit_leaves(bc_learner *learner) {
                         learner->shards.spare,
                         (double *)learner->shards.words,
                         learner->refit_weights};
-  return bc_refit_leaves(&learner->grower.tree, &lesson->refit, &rows, learner->pool);
+  return bc_refit_leaves(&learner->grower.shape.tree, &lesson->refit, &rows, learner->pool);
 }
 
 static void add_values(void *context, int64_t begin, int64_t end, int worker) {
@@ -139,7 +139,7 @@ static void add_values(void *context, int64_t begin, int64_t end, int worker) {
 
 static void add_to_scores(bc_learner *learner) {
   const bc_lesson *lesson = learner->lesson;
-  bc_tree *tree = &learner->grower.tree;
+  bc_tree *tree = &learner->grower.shape.tree;
   bc_bound_values(&learner->grower.constraints, learner->layout, lesson->rule.criterion.max_step,
                   learner->node_bounds, tree);
   for (bc_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
@@ -172,12 +172,12 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
        more = bc_grower_next(grower))
     serve_request(learner, &packing);
 
-  *outcome = (bc_outcome){.tree = grower->tree, .sampled_rows = (int64_t)total.count};
-  for (int32_t i = 0; i < grower->tree.node_count; i++)
-    outcome->promised_gain += grower->tree.nodes[i].gain;
+  *outcome = (bc_outcome){.tree = grower->shape.tree, .sampled_rows = (int64_t)total.count};
+  for (int32_t i = 0; i < grower->shape.tree.node_count; i++)
+    outcome->promised_gain += grower->shape.tree.nodes[i].gain;
   outcome->promised_gain *= gradient_quantum * gradient_quantum / hessian_quantum;
-  if (bc_fit_leaves(&grower->tree, learner->layout, &rows, &lesson->rule, learner->shards.spare,
-                    learner->pool) ||
+  if (bc_fit_leaves(&grower->shape.tree, learner->layout, &rows, &lesson->rule,
+                    learner->shards.spare, learner->pool) ||
       refit_leaves(learner))
     return BC_NO_MEMORY;
   add_to_scores(learner);

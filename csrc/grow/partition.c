@@ -13,15 +13,15 @@ typedef struct {
   int32_t leaf, new_leaf;
 } split_job;
 
-static int32_t split_row_list(const split_job *job, uint32_t *rows, int32_t count,
-                              uint32_t *spare) {
+int32_t bc_split_row_list(const bc_column *column, const bc_test *test, uint32_t *rows,
+                          int32_t count, uint32_t *spare) {
   uint16_t scratch[CHUNK_ROWS + BC_CACHE_LINE];
   int32_t lefts = 0;
   for (int64_t done = 0; done < count; done += CHUNK_ROWS) {
     int32_t size = (int32_t)BC_MIN(CHUNK_ROWS, count - done);
-    const void *bins = bc_column_gather(job->column, rows + done, size, scratch);
-    lefts += bc_kernels->split_rows(job->test, bins, rows + done, size, rows + lefts,
-                                    spare + (done - lefts));
+    const void *bins = bc_column_gather(column, rows + done, size, scratch);
+    lefts +=
+        bc_kernels->split_rows(test, bins, rows + done, size, rows + lefts, spare + (done - lefts));
   }
   memcpy(rows + lefts, spare, (size_t)(count - lefts) * sizeof *rows);
   return lefts;
@@ -43,8 +43,8 @@ static void split_shards(void *context, int64_t begin, int64_t end, int worker) 
   (void)worker;
   for (bc_shard *shard = job->shards->shards + begin; begin < end; begin++, shard++) {
     bc_range whole = shard->ranges[job->leaf], left = whole;
-    left.count = split_row_list(job, job->shards->rows + whole.begin, whole.count,
-                                job->shards->spare + shard->first_row);
+    left.count = bc_split_row_list(job->column, job->test, job->shards->rows + whole.begin,
+                                   whole.count, job->shards->spare + shard->first_row);
     if (whole.excess_count)
       left.excess_count = split_excess(job, shard->excess + whole.excess_begin, whole.excess_count);
     shard->ranges[job->leaf] = left;

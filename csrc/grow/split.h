@@ -11,7 +11,7 @@ typedef struct {
   double gain;    /* with no column, the gain that a split must exceed */
   int32_t column; /* -1 for none */
   int32_t last_left, level_count;
-  bool missing_left;
+  bool missing_left, saw_missing;
   bc_sums left;
   uint16_t levels[BC_SPLIT_LEVELS];
 } bc_split;

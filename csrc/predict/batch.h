@@ -1,16 +1,21 @@
-/* Scores every row of a matrix with the first `tree_count` trees of a router. */
+/* Scores every row of a matrix with some of a router's trees. */
 #ifndef BC_BATCH_H
 #define BC_BATCH_H
 
 #include "base/pool.h"
 #include "predict/router.h"
 
-/* Tree t adds to scores[t % outputs * stride + row], in the order of the trees. */
-bc_status bc_add_scores(const bc_router *router, int32_t tree_count, const bc_matrix *matrix,
-                        int32_t outputs, double *scores, int64_t stride, bc_pool *pool);
+typedef struct {
+  int32_t first, end;
+} bc_tree_range;
 
-/* leaves[row * tree_count + t] is the row's leaf number in tree t. */
-bc_status bc_find_leaves(const bc_router *router, int32_t tree_count, const bc_matrix *matrix,
+/* Scores are outputs x rows. In the order of the trees, tree t adds to output t % outputs,
+ * or to each class that its leaf lists. */
+bc_status bc_add_scores(const bc_router *router, bc_tree_range trees, const bc_matrix *matrix,
+                        int32_t outputs, double *scores, bc_pool *pool);
+
+/* Writes each row's leaf number in each tree, as rows x trees. */
+bc_status bc_find_leaves(const bc_router *router, bc_tree_range trees, const bc_matrix *matrix,
                          int32_t *leaves, bc_pool *pool);
 
 #endif

@@ -1,4 +1,4 @@
-/* The first splits of a tree are replayed on whole vectors; any others are walked row by row. */
+/* A small tree's splits are replayed on whole vectors of rows. A large tree is walked. */
 #include "predict/router.h"
 
 #include "kernels/kernels.h"
@@ -6,7 +6,7 @@
 bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column) {
   bc_test test = {.wide = bc_column_is_wide(column),
                   .missing_left = node->missing_left,
-                  .last_left = (uint16_t)node->last_left,
+                  .last_left = node->last_left,
                   .level_count = column->categorical ? node->level_count : -1,
                   .levels = levels};
   if (column->categorical && !test.wide) {
@@ -34,24 +34,31 @@ typedef struct {
   int32_t *leaf_numbers, *split_nodes;
 } compiler;
 
-static void link_late_steps(bc_arena *arena, bc_route *route) {
-  route->entries = BC_TAKE(arena, int32_t, route->step_count + 1);
-  route->onward = BC_TAKE(arena, int32_t, 2 * (int64_t)route->step_count);
-  if (arena->failed) return;
-  for (int32_t step = route->step_count - 1; step >= BC_REPLAY_STEPS; step--) {
-    int32_t leaf = route->steps[step].leaf;
-    route->onward[2 * step] = route->entries[leaf];
-    route->onward[2 * step + 1] = route->entries[step + 1];
-    route->entries[leaf] = step;
+static bool is_large(const bc_tree *tree) { return tree->node_count / 2 > BC_REPLAY_STEPS; }
+
+static int32_t source_of(const compiler *c, int32_t column) {
+  int32_t *source = &c->column_sources[column];
+  if (!*source) {
+    c->router->source_columns[c->router->source_count] = column;
+    *source = ++c->router->source_count;
   }
+  return *source - 1;
+}
+
+static void compile_leaf(const bc_node *node, int32_t index, int32_t *shares, bc_route *route) {
+  route->values[node->left] = node->value;
+  if (route->nodes) route->nodes[index] = (bc_walk_node){.test = (uint64_t)node->left};
+  if (!route->share_ranges) return;
+  route->share_ranges[2 * node->left] = *shares;
+  route->share_ranges[2 * node->left + 1] = *shares += node->last_left;
 }
 
 static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route) {
   c->leaf_numbers[0] = 0;
-  for (int32_t index = 0; index < tree->node_count; index++) {
+  for (int32_t index = 0, shares = 0; index < tree->node_count; index++) {
     const bc_node *node = &tree->nodes[index];
     if (node->feature < 0) {
-      route->values[c->leaf_numbers[index]] = node->value;
+      compile_leaf(node, index, &shares, route);
       continue;
     }
     c->split_nodes[bc_split_number(node)] = index;
@@ -59,45 +66,60 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
     c->leaf_numbers[node->left + 1] = bc_split_number(node) + 1;
   }
   const uint16_t *levels = tree->levels;
+  route->plain = true;
   for (int32_t step = 0; step < route->step_count; step++) {
-    const bc_node *node = &tree->nodes[c->split_nodes[step]];
-    int32_t *source = &c->column_sources[node->feature];
-    if (!*source) {
-      c->router->source_columns[c->router->source_count] = node->feature;
-      *source = ++c->router->source_count;
-    }
-    route->steps[step] = (bc_step){c->leaf_numbers[c->split_nodes[step]], *source - 1,
-                                   bc_make_test(node, levels, &c->columns[node->feature])};
+    const int32_t index = c->split_nodes[step];
+    const bc_node *node = &tree->nodes[index];
+    const bc_column *column = &c->columns[node->feature];
+    const bc_step made = {c->leaf_numbers[index], source_of(c, node->feature),
+                          bc_make_test(node, levels, column)};
     levels += node->level_count;
+    route->plain &= !column->categorical && !made.test.wide;
+    if (route->nodes)
+      route->nodes[index] =
+          bc_make_walk_node(&c->router->arena, node, &made.test, column->bin_count, made.source);
+    else
+      route->steps[step] = made;
   }
-  if (route->step_count > BC_REPLAY_STEPS) link_late_steps(&c->router->arena, route);
 }
 
 bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_column *columns,
                             int32_t column_count) {
-  int64_t step_count = 0, most_nodes = 0;
-  for (int32_t t = 0; t < tree_count; t++) {
-    step_count += trees[t].node_count / 2;
-    most_nodes = BC_MAX(most_nodes, trees[t].node_count);
+  int64_t leaf_count = 0, step_count = 0, walk_count = 0, range_count = 0, most_nodes = 0;
+  for (const bc_tree *tree = trees; tree < trees + tree_count; tree++) {
+    leaf_count += tree->node_count / 2 + 1;
+    step_count += is_large(tree) ? 0 : tree->node_count / 2;
+    walk_count += is_large(tree) ? tree->node_count : 0;
+    range_count += tree->share_count ? tree->node_count + 1 : 0;
+    most_nodes = BC_MAX(most_nodes, tree->node_count);
   }
   bc_arena arena = {0};
   bc_router *router = BC_TAKE(&arena, bc_router, 1);
   bc_route *routes = BC_TAKE(&arena, bc_route, tree_count);
   bc_step *steps = BC_TAKE(&arena, bc_step, step_count);
-  double *values = BC_TAKE(&arena, double, step_count + tree_count);
-  int32_t *source_columns = BC_TAKE(&arena, int32_t, BC_MIN(step_count, column_count));
+  bc_walk_node *nodes = BC_TAKE(&arena, bc_walk_node, walk_count);
+  double *values = BC_TAKE(&arena, double, leaf_count);
+  int32_t *ranges = BC_TAKE(&arena, int32_t, range_count);
+  int32_t *source_columns = BC_TAKE(&arena, int32_t, BC_MIN(leaf_count, column_count));
   int32_t *work = BC_TAKE(&arena, int32_t, column_count + 2 * most_nodes);
   if (arena.failed) {
     bc_arena_free(&arena);
     return NULL;
   }
-  *router = (bc_router){arena, tree_count, 0, routes, source_columns};
+  *router = (bc_router){arena, tree_count, 0, routes, walk_count > 0, source_columns};
   compiler c = {router, columns, work, work + column_count, work + column_count + most_nodes};
-  for (int32_t t = 0; t < tree_count; t++) {
-    routes[t] = (bc_route){.step_count = trees[t].node_count / 2, .steps = steps, .values = values};
-    compile_tree(&c, &trees[t], &routes[t]);
-    steps += routes[t].step_count;
-    values += routes[t].step_count + 1;
+  for (const bc_tree *tree = trees; tree < trees + tree_count; tree++, routes++) {
+    *routes = (bc_route){.step_count = tree->node_count / 2,
+                         .values = values,
+                         .classes = tree->classes,
+                         .shares = tree->shares};
+    values += routes->step_count + 1;
+    if (is_large(tree))
+      routes->nodes = nodes, nodes += tree->node_count;
+    else
+      routes->steps = steps, steps += routes->step_count;
+    if (tree->share_count) routes->share_ranges = ranges, ranges += tree->node_count + 1;
+    compile_tree(&c, tree, routes);
   }
   if (!router->arena.failed) return router;
   bc_router_destroy(router);
@@ -116,13 +138,14 @@ bc_block *bc_blocks_take(bc_arena *arena, const bc_router *router, const bc_matr
   bc_block *blocks = BC_TAKE(arena, bc_block, count);
   for (int i = 0; i < count && blocks; i++)
     blocks[i] = (bc_block){BC_TAKE(arena, const void *, router->source_count),
-                           BC_TAKE(arena, uint16_t, sparse_sources *BC_BLOCK_ROWS)};
+                           BC_TAKE(arena, uint16_t, sparse_sources *BC_BLOCK_ROWS), 0};
   return blocks;
 }
 
 void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *matrix,
                    int64_t first_row) {
   uint16_t *scratch = block->scratch;
+  block->row_count = (int32_t)BC_MIN(BC_BLOCK_ROWS, matrix->row_count - first_row);
   for (int32_t source = 0; source < router->source_count; source++) {
     const bc_column *column = &matrix->columns[router->source_columns[source]];
     const char *bins = bc_column_read(column, first_row, BC_BLOCK_ROWS, scratch);
@@ -139,15 +162,8 @@ void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *ma
 }
 
 void bc_route_block(const bc_route *route, const bc_block *block, uint32_t *leaves) {
-  bc_kernels->replay(route->steps, BC_MIN(route->step_count, BC_REPLAY_STEPS), block->sources,
-                     leaves);
-  if (!route->entries) return;
-  for (int row = 0; row < BC_BLOCK_ROWS; row++)
-    for (int32_t at = route->entries[leaves[row]]; at;) {
-      const bc_step *step = &route->steps[at];
-      bool right = bc_goes_right(&step->test,
-                                 bc_load_bin(block->sources[step->source], step->test.wide, row));
-      leaves[row] = right ? (uint32_t)at + 1 : leaves[row];
-      at = route->onward[2 * at + right];
-    }
+  if (route->nodes)
+    bc_walk_block(route->nodes, route->plain, block->sources, block->row_count, leaves);
+  else
+    bc_kernels->replay(route->steps, route->step_count, block->sources, leaves);
 }

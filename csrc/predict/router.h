@@ -4,20 +4,24 @@
 #define BC_ROUTER_H
 
 #include "data/matrix.h"
-#include "predict/tree.h"
+#include "predict/walk.h"
 
 typedef struct {
   int32_t step_count;
-  bc_step *steps;
-  double *values;   /* of the leaves, by leaf number */
-  int32_t *entries; /* large trees: each leaf's first step past those replayed, or 0 */
-  int32_t *onward;  /* large trees: after each step, the next one on the left and on the right */
+  bc_step *steps;      /* to replay a small tree */
+  bc_walk_node *nodes; /* to walk a large one */
+  bool plain;
+  double *values;        /* of the leaves, by leaf number */
+  int32_t *share_ranges; /* by leaf: where its shares begin and end; NULL if it has a value */
+  const uint16_t *classes;
+  const double *shares;
 } bc_route;
 
 typedef struct {
   bc_arena arena;
   int32_t tree_count, source_count;
   bc_route *routes;
+  bool has_large_trees;
   int32_t *source_columns; /* the columns that the steps read */
 } bc_router;
 
@@ -25,9 +29,10 @@ typedef struct {
 typedef struct {
   const void **sources;
   uint16_t *scratch;
+  int32_t row_count;
 } bc_block;
 
-/* `columns` gives only their shapes. The trees' level lists must outlive the router.
+/* `columns` gives only their shapes. The trees' lists must outlive the router.
  * NULL when out of memory. */
 bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_column *columns,
                             int32_t column_count);

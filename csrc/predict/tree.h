@@ -7,19 +7,21 @@
 #include "data/column.h"
 
 typedef struct {
-  int32_t feature; /* a column of the matrix; -1 for a leaf */
-  int32_t left;    /* from the tree's root; the right child follows. In training, a leaf's number */
-  int32_t last_left;   /* ordered columns: the highest bin that goes left */
+  int32_t feature;     /* a column of the matrix; -1 for a leaf */
+  int32_t left;        /* from the tree's root; the right child follows. For a leaf, its number */
   int32_t level_count; /* categories: how many bins go left. Lists follow the order of splits */
+  uint16_t last_left;  /* ordered columns: the highest bin that goes left. A leaf: its shares */
+  uint8_t missing_left, unused;
   int64_t rows;
   double hessian, gain, value;
-  uint8_t missing_left;
 } bc_node;
 
+/* A tree that serves several classes lists its leaves' shares of them, in the order of nodes. */
 typedef struct {
-  int32_t node_count, level_count;
+  int32_t node_count, level_count, share_count;
   bc_node *nodes;
-  uint16_t *levels;
+  uint16_t *levels, *classes;
+  double *shares;
 } bc_tree;
 
 BC_INLINE int32_t bc_split_number(const bc_node *node) { return node->left / 2; }
@@ -30,9 +32,10 @@ BC_INLINE double bc_children_mean(const bc_tree *tree, const bc_node *node) {
   return left->value + (right->value - left->value) * share;
 }
 
-/* True if routing any row through the tree stays within its arrays and these columns.
- * `parents` is scratch, one byte per node. */
+/* True if routing any row through the tree stays within its arrays and these columns,
+ * and ends at the leaf with that number.
+ * `numbers` is scratch, one per node. */
 bool bc_tree_is_sound(const bc_tree *tree, const bc_column *columns, int32_t column_count,
-                      uint8_t *parents);
+                      int32_t *numbers);
 
 #endif

@@ -207,7 +207,7 @@ def test_an_interrupted_fit_is_saved_beside_the_output(table, monkeypatch, capsy
         if round == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("boostcore.booster.listed_callbacks", lambda _: [interrupt])
+    monkeypatch.setattr("boostcore._estimator.listed_callbacks", lambda _: [interrupt])
     earlier = Path("m").read_bytes()
     assert main(["train", "t.parquet", "--target", "y", "-o", "m"]) == 130
     assert "m.interrupted" in capsys.readouterr().err
@@ -226,3 +226,16 @@ def test_as_a_program(tmp_path):
     command = [sys.executable, "-m", "boostcore", "inspect", tmp_path / "absent"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "flag"), [("forest", "--oob-score"), ("adaboost", "--resample")]
+)
+def test_each_method_trains_with_its_own_flags(method, flag, tmp_path):
+    data, model, out = (str(tmp_path / name) for name in ("data.parquet", "model", "out.parquet"))
+    pq.write_table(pa.table({"x": np.arange(99), "y": np.arange(99) % 7 > 3}), data)
+    assert main(["train", data, "--target", "y", "-o", model, flag]) == 2
+    assert main(["train", data, "--target", "y", "-o", model, flag, "--method", method]) == 0
+    assert main(["predict", model, data, "-o", out]) == 0
+    assert type(bc.load(model)).__name__.lower() == method
+    np.testing.assert_array_equal(pq.read_table(out)["prediction"], bc.load(model).predict(data))

@@ -9,19 +9,20 @@ import signal
 import struct
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import boostcore as bc
 from tests.tables import assert_same_model, fit, mixed, numeric
 
-NODE = np.dtype("<i4, <i4, <f8, <i4, <i4, u1, <i8, <f8, <f8, <f8")
+NODE = np.dtype("<i4, <i4, <i4, <u2, u1, u1, <i8, <f8, <f8, <f8")
 NODE.names = (
-    "feature",
-    "left",
-    "threshold",
     "table",
+    "left",
     "levels",
+    "last",
     "missing",
+    "zero",
     "rows",
     "hessian",
     "gain",
@@ -51,9 +52,14 @@ def content(model, path):
 def take_apart(content):
     magic, version, length = struct.unpack_from("<8sIQ", content)
     header, offset, arrays = json.loads(content[20 : 20 + length]), 20 + length, []
-    for dtype, count in zip(["<i8", NODE, "<u2"], header["lengths"], strict=True):
-        arrays.append(np.frombuffer(content, dtype, count, offset).copy())
-        offset += arrays[-1].nbytes
+    for dtype, count in zip(["<i8", NODE, "<u2", "<u2", "<f8"], header["lengths"], strict=True):
+        size, planes = count * np.dtype(dtype).itemsize, b""
+        if count:
+            (stored,) = struct.unpack_from("<I", content, offset)
+            planes, offset = content[offset + 4 : offset + 4 + stored], offset + 4 + stored
+            planes = planes if stored == size else pa.decompress(planes, size, "zstd")
+        by_byte = np.frombuffer(planes, np.uint8).reshape(np.dtype(dtype).itemsize, count)
+        arrays.append(np.frombuffer(by_byte.T.tobytes(), dtype).copy())
     assert (magic, version) == (b"\x89BCM\r\n\x1a\n", 1)
     assert content[offset:] == hashlib.sha256(content[:offset]).digest()
     return header, arrays
@@ -62,7 +68,11 @@ def take_apart(content):
 def put_together(header, arrays, version=1):
     text = json.dumps(header).encode()
     body = struct.pack("<8sIQ", b"\x89BCM\r\n\x1a\n", version, len(text)) + text
-    body += b"".join(array.tobytes() for array in arrays)
+    for array in filter(len, arrays):
+        body += (
+            struct.pack("<I", array.nbytes)
+            + array.view(np.uint8).reshape(len(array), -1).T.tobytes()
+        )
     return body + hashlib.sha256(body).digest()
 
 
@@ -111,9 +121,9 @@ def largest_error(y, prediction, weight):
 
 
 def test_the_file_is_as_documented(model, content, path):
-    header, (sizes, nodes, _) = parts = take_apart(content)
+    header, (sizes, nodes, *_) = parts = take_apart(content)
     assert header["features"][:2] == [["plain 0", "number", False], ["3 levels", "text", True]]
-    assert header["tables"] == [[1, "text", ["level 0", "level 1", "level 2"]]]
+    assert [1, "text", ["level 0", "level 1", "level 2"], False] in header["tables"]
     assert header["params"]["class_weight"] == {"pairs": [[1, 2.0]]}
     assert sizes.tolist() == [11] * 6
     assert nodes["value"].tolist() == model.trees()["value"].to_pylist()
@@ -171,19 +181,19 @@ def test_an_edited_header_with_a_right_checksum_is_refused_or_usable(content, pa
         assert_refused_or_usable(put_together(edited, arrays), path)
 
 
-@pytest.mark.parametrize(
-    "field", ["feature", "left", "table", "levels", "threshold", "value", "gain"]
-)
+@pytest.mark.parametrize("field", ["table", "left", "levels", "last", "missing", "value", "gain"])
 def test_an_edited_node_with_a_right_checksum_is_refused_or_usable(content, path, field):
     whole = [-(2**31), -2, -1, 0, 1, 2, 3, 9, 11, 2**31 - 1]
     for position in range(11):
-        for value in whole if NODE[field].kind == "i" else [np.nan, np.inf, -np.inf]:
+        for value in whole if NODE[field].kind != "f" else [np.nan, np.inf, -np.inf]:
             header, arrays = take_apart(content)
-            arrays[1][field][position] = value
+            arrays[1][field][position] = np.array(value).astype(NODE[field])
             assert_refused_or_usable(put_together(header, arrays), path)
 
 
-@pytest.mark.parametrize(("array", "value"), [(0, 0), (0, -1), (0, 2**40), (2, 3), (2, 65535)])
+@pytest.mark.parametrize(
+    ("array", "value"), [(0, 0), (0, -1), (0, 2**40), (2, 0), (2, 4), (2, 65535)]
+)
 def test_wrong_tree_sizes_and_unknown_levels_are_refused(content, path, array, value):
     header, arrays = take_apart(content)
     arrays[array][0] = value

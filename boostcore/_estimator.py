@@ -1,0 +1,96 @@
+"""`fit`, as every estimator has it."""
+
+import inspect
+from collections.abc import Iterable
+from time import monotonic
+from typing import Any, ClassVar, Self, TypeVar
+
+from boostcore._data.dataset import column_arguments
+from boostcore._fitted import Fitted
+from boostcore._model.model import Model
+from boostcore._parameters import Parameters
+from boostcore._train.inputs import Inputs, listed_callbacks, read_inputs
+from boostcore._train.rounds import Callback, Fit
+from boostcore.errors import ParameterError
+
+
+class Estimator(Fitted):
+    _fit_type: ClassVar[type[Fit]]
+
+    @classmethod
+    def _saved_as(cls) -> str:
+        return cls._fit_type.estimator
+
+    def fit(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        weight: Any = None,
+        offset: Any = None,
+        query: Any = None,
+        group: Any = None,
+        time: Any = None,
+        features: Any = None,
+        ignore: Any = None,
+        categorical: Any = None,
+        valid: Any = None,
+        init_model: Any = None,
+        callbacks: Callback | Iterable[Callback] | None = None,
+    ) -> Self:
+        """Trains the model and returns it. After Ctrl-C it holds the rounds so far.
+
+        Parameters
+        ----------
+        data
+            A path, glob, list of paths or folder; an Arrow, pandas or polars table; a 2-D array;
+            or a `Dataset`.
+        target, weight, offset, query, group, time
+            A column name, which then is no feature, or an array. Several names or a 2-D array
+            make several targets. Weights are relative, and rows of weight 0 are dropped. The
+            `offset` is added to the raw score. Ranking needs a `query` id for each row. A hold-out
+            keeps each `group` together, and with `time` it takes the latest rows.
+        features, ignore
+            The columns to use, or those to leave out.
+        categorical
+            More columns to treat as categories, beside text and dictionary columns.
+        valid
+            Rows to validate on, which are never trained on: a table with the same column names,
+            a `(data, target)` pair, or a `Dataset` made with `reference=`.
+        init_model
+            For a Booster: a fitted one or its path. Its trees stay as they are, `n_estimators`
+            counts added rounds, and `auto` values and column names are inherited from it.
+        callbacks
+            Each is called as `f(round, metrics)` after every round, counting from 0, and stops
+            training by returning true.
+        """
+        started, listed = monotonic(), listed_callbacks(callbacks)
+        columns = column_arguments(locals())
+        inputs = read_inputs(data, columns, valid, self._earlier(init_model), self._checked())
+        self._fit_inputs(inputs, listed, started)
+        return self
+
+    def _fit_inputs(
+        self, inputs: Inputs, callbacks: list[Callback], started: float | None = None
+    ) -> None:
+        fit = self._fit_type(self._checked(), inputs)
+        try:
+            fit.run(callbacks, started or monotonic())
+        except KeyboardInterrupt:
+            if fit.has_rounds:
+                self._model = fit.model()
+            raise
+        self._model = fit.model()
+
+    def _earlier(self, init_model: Any) -> Model | None:
+        if init_model is not None:
+            raise ParameterError(f"init_model= is for a Booster, not a {type(self).__name__}.")
+        return None
+
+
+Documented = TypeVar("Documented", bound=type[Parameters])
+
+
+def documented(estimator: Documented) -> Documented:
+    estimator.__doc__ = f"{inspect.getdoc(estimator)}\n\n{estimator._describe_parameters()}"
+    return estimator

@@ -1,0 +1,68 @@
+"""What a model from outside must satisfy. Each check raises ValueError."""
+
+import numpy as np
+import pyarrow as pa
+
+from boostcore._data.bins import bin_count, is_levels
+from boostcore._loss.losses import CLASS_OBJECTIVES, OBJECTIVES
+from boostcore._model.model import Model
+
+
+def expect(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _check_tables(model: Model) -> None:
+    for index, values, _ in model.trees.tables:
+        expect(index >= 0, "a table of no feature")
+        feature = model.schema.features[index]
+        expect(feature.categorical == is_levels(values), "a table of the wrong kind")
+        if is_levels(values):
+            is_text = values.type == pa.large_string()
+            expect(is_text == (feature.kind == "text") and not values.null_count, "wrong levels")
+        else:
+            expect(values.ndim == 1 and (values < np.inf).all(), "a threshold is not a number")
+            expect((values[1:] > values[:-1]).all(), "thresholds out of order")
+
+
+def _check_trees(model: Model) -> None:
+    trees = model.trees
+    for field in ("value", "gain", "hessian"):
+        expect(np.isfinite(trees.nodes[field]).all(), f"a node's {field} is not finite")
+    expect(trees.nodes["table"].min(initial=0) >= -1, "a node names no table")
+    _ = model.predictor  # the core checks the trees' structure
+    listing = trees.nodes[trees.listing_splits()]
+    bin_counts = np.array([bin_count(table.values) for table in trees.tables], int)
+    limits = np.repeat(bin_counts[listing["table"]], listing["level_count"])
+    expect(((trees.levels > 0) & (trees.levels < limits)).all(), "a split lists an unknown level")
+    has_shares = model.loss.outputs > model.combination.trees_per_round
+    expect(
+        ((trees.nodes["last_left"] > 0) == has_shares)[trees.nodes["table"] < 0].all(),
+        "wrong leaves",
+    )
+    expect(
+        (trees.classes < model.loss.outputs).all() and np.isfinite(trees.shares).all(),
+        "wrong shares",
+    )
+
+
+def check_model(model: Model) -> None:
+    expect(model.objective in OBJECTIVES, f"unknown objective {model.objective!r}")
+    expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
+    expect(0 < model.target_count <= len(model.starting_scores), "wrong number of targets")
+    expect(model.starting_scores.shape == (model.loss.outputs,), "wrong starting scores")
+    expect(np.isfinite(model.starting_scores).all(), "a score is not finite")
+    combination = model.combination
+    expect(len(model.trees) % combination.trees_per_round == 0, "an incomplete round")
+    expect(
+        combination.weights.shape == (len(model.trees) // combination.trees_per_round,)
+        and np.isfinite(combination.weights).all(),
+        "wrong weights",
+    )
+    expect(
+        combination.kind == "sum" or (model.rounds and combination.weights.min() > 0),
+        "wrong weights",
+    )
+    _check_tables(model)
+    _check_trees(model)

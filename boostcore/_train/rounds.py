@@ -1,0 +1,104 @@
+"""What all fits share: the loop over rounds, with its reasons to stop."""
+
+import time
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from boostcore import _core
+from boostcore._loss.losses import objective_name
+from boostcore._loss.scoring import make_metrics
+from boostcore._model.model import Model
+from boostcore._progress import progress_bar
+from boostcore._train.defaults import MOST_AUTO_ROUNDS
+from boostcore._train.diagnosis import why_no_split
+from boostcore._train.history import History, Round
+from boostcore._train.inputs import Inputs
+from boostcore._train.task import make_task
+from boostcore._train.validation import Validation
+
+Callback = Callable[[int, dict[str, float]], object]
+# Takes the round's number, and gives None if the method itself has finished.
+RunRound = Callable[[int], Round | None]
+
+HOLDOUT_STREAM, ROUND_STREAM = 0, 1
+
+
+class Fit(ABC):
+    """One fit. `model` gives the rounds so far, however `run` ended."""
+
+    estimator: str
+
+    def __init__(self, params: dict[str, Any], inputs: Inputs) -> None:
+        self._inputs, self._params = inputs, params
+        self._seed = _core.derive_seed(params["random_state"], ROUND_STREAM)
+        holdout_seed = _core.derive_seed(params["random_state"], HOLDOUT_STREAM)
+        task = make_task(inputs.train._roles, params, self.estimator, holdout_seed, inputs.classes)
+        self._task, self._validation = task, None
+        if inputs.valid is not None or task.held_out is not None:
+            self._validation = Validation(task, inputs.train, inputs.valid, params["metric"])
+        elif params["metric"]:
+            make_metrics(params["metric"], task.loss, task.truth)  # refuses one that cannot be used
+        params["metric"] = params["metric"] or task.loss.default_metric
+        self._history = History(self._validation.metrics if self._validation else [])
+
+    @abstractmethod
+    def _running(self, pool: _core.Pool) -> AbstractContextManager[RunRound]: ...
+
+    @abstractmethod
+    def _model_of(self, rounds: int) -> Model: ...
+
+    def _after_round(self) -> None:  # noqa: B027
+        pass
+
+    @property
+    def has_rounds(self) -> bool:
+        return bool(self._history)
+
+    def run(self, callbacks: Sequence[Callback], started: float) -> None:
+        """`started` is when the fit began, by the monotonic clock."""
+        params, history = self._params, self._history
+        patience, most_rounds = params.get("early_stopping_rounds"), params["n_estimators"]
+        with self._running(_core.Pool(_core.thread_count(params["n_jobs"]))) as run_round:
+            is_open_ended = patience and most_rounds == MOST_AUTO_ROUNDS
+            total = None if is_open_ended else most_rounds - len(history)
+            with progress_bar(params["verbose"], "Training", total, " rounds") as bar:
+                for index in range(len(history), most_rounds):
+                    if patience and index - history.best_rounds() >= patience:
+                        break
+                    if (made := run_round(index)) is None:
+                        break
+                    history.rounds.append(made)
+                    self._after_round()
+                    bar.update(note=", ".join(f"{k} {v:.5g}" for k, v in made.values.items()))
+                    # A list, so that every callback sees every round.
+                    if any([callback(index, dict(made.values)) for callback in callbacks]):
+                        break
+                    if params["time_limit"] and time.monotonic() - started >= params["time_limit"]:
+                        break
+
+    def model(self) -> Model:
+        stops_early = self._params.get("early_stopping_rounds")
+        model = self._model_of(self._history.best_rounds() if stops_early else len(self._history))
+        if len(model.trees.nodes) == len(model.trees):
+            reason = why_no_split(self._task, self._inputs.train, self._params)
+            warnings.warn(f"The model is a constant: {reason}.", stacklevel=4)
+        return model
+
+    def _described(self, rounds: int) -> dict[str, Any]:
+        """The fields of a Model that do not depend on the method."""
+        roles = self._inputs.train._roles
+        return {
+            "estimator": self.estimator,
+            "schema": self._inputs.schema,
+            "objective": objective_name(self._params["objective"]),
+            "classes": self._task.classes,
+            "role_names": roles.names,
+            "target_count": len(roles.targets),
+            "has_offset": roles.offsets is not None,
+            "params": self._params | {"n_estimators": max(rounds, 1)},
+            "history": self._history.curves(),
+            "best_score": self._history.value_after(rounds),
+        }

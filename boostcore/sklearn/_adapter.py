@@ -1,0 +1,183 @@
+"""scikit-learn's conventions for inputs, labels and fitted attributes, around one of our models."""
+
+import dataclasses
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from boostcore import _rules as rules
+from boostcore._data.dataset import Dataset, column_arguments
+from boostcore._estimator import Estimator
+from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS
+from boostcore._train.inputs import errors_in_valid, listed_callbacks, read_inputs
+from boostcore._types import Array, Floats
+from boostcore._wording import some
+from boostcore.errors import DataError, ParameterError
+
+_COLUMNS = rules.Rule("column names or positions", lambda value: True, lambda value: value, (None,))
+
+
+def _is_table(data: Any) -> bool:
+    return hasattr(data, "columns")
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class Adapter(BaseEstimator):  # type: ignore[misc]
+    """The fitted boostcore model is `model_`."""
+
+    _wraps: ClassVar[type[Estimator]]
+
+    categorical: Annotated[
+        Any, _COLUMNS, "More columns to treat as categories, beside text and category columns."
+    ] = None
+
+    def __post_init__(self) -> None:
+        """scikit-learn checks parameters in `fit`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+    def _features(self, X: Any, *, reset: bool = False) -> Any:
+        """Tables stay as they are, so that their text and category columns do."""
+        if not _is_table(X) or not (reset or self.model_._fitted.schema.array_width is None):
+            keeps_text = self.categorical is not None or not (
+                reset or "category" not in self.model_.schema_.values()
+            )
+            dtype = None if keeps_text else "numeric"
+            return validate_data(
+                self, X, reset=reset, accept_sparse=True, ensure_all_finite=False, dtype=dtype
+            )
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _target(self, y: Any, *, reset: bool = False) -> Array:
+        values: Array = check_array(y, ensure_2d=False, input_name="y", estimator=self)
+        is_several = values.ndim == 2 and self.__sklearn_tags__().target_tags.multi_output
+        return values if is_several else np.asarray(column_or_1d(values, warn=True))
+
+    def _parameters(self) -> dict[str, Any]:
+        params: dict[str, Any] = self.get_params(deep=False)
+        del params["categorical"]
+        return params
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        weight: Any,
+        eval_set: Any,
+        callbacks: Any,
+        query: Any = None,
+        **changed: Any,
+    ) -> Self:
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        data, target = self._features(X, reset=True), self._target(y, reset=True)
+        model = self._wraps(**self._parameters() | changed)
+        weight, query = (None if own is None else np.asarray(own) for own in (weight, query))
+        columns = column_arguments(locals() | {"categorical": self.categorical})
+        # scikit-learn's own tools fit on targets that copy a feature.
+        inputs = read_inputs(data, columns | {"allows_copies": True}, None, None, model._checked())
+        if eval_set is not None:
+            inputs = dataclasses.replace(inputs, valid=self._valid(eval_set, inputs.train))
+        model._fit_inputs(inputs, listed_callbacks(callbacks))
+        self.model_: Any = model
+        return self
+
+    def _valid(self, eval_set: Any, train: Dataset) -> Dataset:
+        if isinstance(eval_set, list) and len(eval_set) == 1:
+            eval_set = eval_set[0]
+        if not isinstance(eval_set, tuple) or len(eval_set) not in (2, 3):
+            raise ParameterError("eval_set takes one (X, y) pair, or (X, y, query) for ranking.")
+        X, y, *query = eval_set
+        with errors_in_valid():
+            return Dataset(
+                X,
+                self._target(y),
+                query=np.asarray(query[0]) if query else None,
+                reference=train,
+                n_jobs=self.n_jobs,
+                verbose=False,
+            )
+
+    def _predict(self, call: str, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        self.model_.n_jobs = self.n_jobs
+        return getattr(self.model_, call)(self._features(X))
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None, callbacks: Any = None
+    ) -> Self:
+        """`eval_set` is one (X, y) pair to validate on, alone or in a list."""
+        return self._fit(X, y, sample_weight, eval_set, callbacks)
+
+    def predict(self, X: Any) -> Any:
+        return self._predict("predict", X)
+
+    def apply(self, X: Any) -> Any:
+        """Each row's leaf in each tree."""
+        return self._predict("predict_leaf", X)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the gain, in the order of the columns."""
+        check_is_fitted(self, "model_")
+        shares = self.model_.feature_importance()
+        return np.array([shares[name] for name in self.model_.feature_names_])
+
+
+class Regressor(RegressorMixin, Adapter):  # type: ignore[misc]
+    def _parameters(self) -> dict[str, Any]:
+        params = super()._parameters()
+        if params["objective"] in (*CLASS_OBJECTIVES, "lambdarank"):
+            raise ParameterError(f"A regressor cannot have objective={params['objective']!r}.")
+        is_open = params["objective"] == "auto" and all(
+            params.get(own) is None for own in OWN_PARAMETERS
+        )
+        return params | {"objective": "squared_error"} if is_open else params
+
+
+class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
+    """The model is fitted on positions in `classes_`."""
+
+    def _target(self, y: Any, *, reset: bool = False) -> Array:
+        labels = column_or_1d(
+            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
+        check_classification_targets(labels)
+        if reset:
+            self.classes_ = np.unique(labels)
+        elif unseen := np.setdiff1d(labels, self.classes_).tolist():
+            raise DataError(f"y has the class {some(unseen)}, which training did not have.")
+        return np.asarray(np.searchsorted(self.classes_, labels))
+
+    def _parameters(self) -> dict[str, Any]:
+        params, labels = super()._parameters(), self.classes_.tolist()
+        if params["objective"] not in ("auto", *CLASS_OBJECTIVES):
+            raise ParameterError(f"A classifier cannot have objective={params['objective']!r}.")
+        if params["objective"] == "auto":
+            params["objective"] = "binary" if len(labels) <= 2 else "multiclass"
+        if isinstance(weights := params["class_weight"], dict):
+            if unknown := [label for label in weights if label not in labels]:
+                raise ParameterError(
+                    f"class_weight names {some(unknown)}, but the classes are {some(labels)}."
+                )
+            params["class_weight"] = {labels.index(label): own for label, own in weights.items()}
+        return params
+
+    def predict(self, X: Any) -> Any:
+        positions = self._predict("predict_class", X)
+        return self.classes_[positions]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A class whose rows all had weight 0 gets 0."""
+        found = self._predict("predict_proba", X)
+        chances = np.zeros((len(found), len(self.classes_)))
+        chances[:, self.model_.classes_] = found
+        return chances
