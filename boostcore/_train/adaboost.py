@@ -80,12 +80,9 @@ class RowWeights:
         else:
             self.values *= _core.exponentials(np.maximum(alpha * (losses - losses.max()), -200))
             self.values *= len(losses) / _core.exact_sum(self.values)
-        np.maximum(
-            self.values,
-            LIGHTEST,
-            out=self.values,
-            where=True if self._counted is None else self._counted,
-        )
+        if self._counted is not None or self.values.min() < LIGHTEST:
+            floor = LIGHTEST if self._counted is None else LIGHTEST * self._counted
+            np.maximum(self.values, floor, out=self.values)
 
 
 class Step(NamedTuple):

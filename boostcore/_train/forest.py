@@ -19,6 +19,7 @@ from boostcore._train.direct import DirectGrowth, DirectTree
 from boostcore._train.history import Round
 from boostcore._train.inputs import Inputs
 from boostcore._train.rounds import Fit, RunRound
+from boostcore._train.tree_store import TreeStore
 from boostcore._types import Floats
 from boostcore.errors import ParameterError
 
@@ -44,6 +45,7 @@ class ForestFit(Fit):
     def __init__(self, given: dict[str, Any], inputs: Inputs) -> None:
         super().__init__(_resolve(given, inputs), inputs)
         self._growth = DirectGrowth(inputs, self._task, self._params)
+        self._store = TreeStore(self._params["n_estimators"])
 
     def _bag(self, index: int) -> Floats:
         params, rows = self._params, len(self._task.truth)
@@ -77,10 +79,11 @@ class ForestFit(Fit):
             ahead = range(index + len(started), min(index + 4 * threads, params["n_estimators"]))
             started.extend(executor.submit(grow, later) for later in ahead)
             tree = started.popleft().result()
+            self._store.append(tree)
             if not (self._validation and growth.valid):
-                return Round([tree], {})
+                return Round([], {})
             growth.trees([tree]).router().add_scores(growth.valid, 0, 1, totals, _core.Pool(1))
-            return Round([tree], self._validation.score(totals / (index + 1), _core.Pool(1)))
+            return Round([], self._validation.score(totals / (index + 1), _core.Pool(1)))
 
         try:
             yield run_round
@@ -109,7 +112,7 @@ class ForestFit(Fit):
         }
 
     def _model_of(self, rounds: int) -> Model:
-        trees = self._growth.trees([one.trees[0] for one in self._history.rounds[:rounds]])
+        trees = self._store.trees(self._growth.tables, rounds)
         found = self._out_of_bag(trees.router(), rounds) if self._params["oob_score"] else {}
         return Model(
             **self._described(rounds),

@@ -8,7 +8,7 @@ from boostcore._loss.scoring import Metric
 class Round(NamedTuple):
     """Recorded in one step, so that an interrupt cannot leave half of it."""
 
-    trees: list[Any]  # as the method keeps them; none for a round that a checkpoint holds
+    trees: list[Any]  # as the method keeps them, unless it does so elsewhere
     values: dict[str, float]
     sampler: dict[str, Any] | None = None  # its state after this round
 

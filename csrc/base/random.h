@@ -13,6 +13,7 @@ enum {
   BC_STREAM_TREE_COLUMNS,
   BC_STREAM_NODE_COLUMNS,
   BC_STREAM_LEVEL_COLUMNS,
+  BC_STREAM_NODE_CUTS = -1, /* apart from the counters of a node's own draws */
 };
 
 /* SplitMix64's output function. The result can seed further draws. */

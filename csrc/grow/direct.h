@@ -1,11 +1,11 @@
 /* Fits trees to a target itself, where learner.h fits them to gradients. It has the same shape,
- * splits and routing, and finds each leaf's split by tally.h. */
+ * splits and routing, and finds each leaf's split by cut.h. */
 #ifndef BC_DIRECT_H
 #define BC_DIRECT_H
 
 #include "base/pool.h"
+#include "grow/cut.h"
 #include "grow/shape.h"
-#include "grow/tally.h"
 
 typedef struct bc_direct bc_direct;
 

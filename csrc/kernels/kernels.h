@@ -70,6 +70,14 @@ typedef struct {
   /* Sorts a few distinct keys into `sorted`. `keys` is padded. */
   void (*sort_few)(const int64_t *keys, int32_t count, int64_t *sorted);
 
+  /* cuts.inc */
+  /* `bins` and `cuts` have BC_CUT_LANES entries per row and per cut; bins up to a cut go left.
+   * Gives each lane's first best cut and its score, or -1 if none is allowed. A score is the fall
+   * in squared error or Gini impurity over the leaf's weight. `by_class` is zero before and after,
+   * with BC_CUT_LANES entries per class. */
+  void (*score_cuts)(const bc_leaf_view *leaf, const uint16_t *bins, const uint16_t *cuts,
+                     int32_t cut_count, double *by_class, double *scores, double *best_cuts);
+
   /* route.inc */
   /* Stable. `bins[i]` belongs to `rows[i]`; both are padded. `left` may be at or before `rows`.
    * Writes only within `count` entries of each output, and returns how many went left. */

@@ -8,6 +8,7 @@
 #include "kernels/marks.inc"
 
 #include "kernels/binning.inc"
+#include "kernels/cuts.inc"
 #include "kernels/histogram.inc"
 #include "kernels/loss.inc"
 #include "kernels/pairs.inc"
@@ -33,6 +34,7 @@ const bc_kernel_table BC_TABLE = {
     .best_candidate = best_candidate,
     .score_ceiling = score_ceiling,
     .sort_few = sort_few,
+    .score_cuts = score_cuts,
     .split_rows = split_rows,
     .replay = replay,
     .add_leaf_values = add_leaf_values,

@@ -13,6 +13,7 @@ enum {
   BC_BLOCK_ROWS = 256,   /* rows routed at a time */
   BC_REPLAY_STEPS = 255, /* splits whose leaves can be numbered in a byte */
   BC_PAIR_LANES = 8,     /* pairs of a query's rows that are weighed at a time */
+  BC_CUT_LANES = 8,      /* columns whose cuts of a leaf are scored at a time */
   BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
 };
 
@@ -90,6 +91,17 @@ BC_INLINE bc_bar bc_make_bar(bc_sums total, double l2, double score_to_beat) {
   const double height = (score_to_beat * (1 - BC_SLACK) - mean * total.gradient) / curvature;
   return (bc_bar){curvature, mean, height};
 }
+
+/* One leaf's rows side by side, as a quantity or as classes, and the limits on its children. */
+typedef struct {
+  int32_t count, class_count; /* the classes among these rows; 0 for a quantity */
+  const double *pairs; /* a quantity: each row's weight times its deviation, and its weight */
+  const double *weights;
+  const uint16_t *slots;       /* each row's class */
+  const double *class_weights; /* and a 0 after them */
+  double weight, least_weight;
+  int32_t least_rows;
+} bc_leaf_view;
 
 /* Which bins of one column go right. */
 typedef struct {
