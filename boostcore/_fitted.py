@@ -91,7 +91,7 @@ class Fitted(Parameters):
         return model.predictor.scores(source, rounds, offsets, self._pool())
 
     def _predict(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
-        return self._fitted.loss.link(
+        return self._fitted.loss_after(self._rounds(n_estimators)).link(
             self._scores(source, data, offset, n_estimators), self._pool()
         )
 

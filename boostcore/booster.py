@@ -31,4 +31,8 @@ class Booster(BoosterParameters, Estimator):
                 f"init_model= takes a fitted Booster or its path, "
                 f"not a {type(init_model).__name__}."
             )
+        if init_model is not None and (link := init_model._fitted.link):
+            raise ParameterError(
+                f"init_model was imported with a link that boostcore does not train: {link}."
+            )
         return None if init_model is None else init_model._fitted

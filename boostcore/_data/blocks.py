@@ -21,6 +21,7 @@ from boostcore._data.columns import (
     tidy_text,
     view,
 )
+from boostcore._data.readings import read_as
 from boostcore._data.schema import Feature
 from boostcore._data.sources import Source
 from boostcore._data.sources.sparse import SparseSource
@@ -44,7 +45,9 @@ def conform(source: Source, feature: Feature, name: str, column: Column) -> Colu
     """The column, checked against the kind that the feature had in training."""
     if feature.kind == "empty":
         return pa.nulls(len(column), pa.float64())
-    return column if feature.accepts(source.types[name]) else feature.conform(column, source, name)
+    if not feature.accepts(source.types[name]):
+        column = feature.conform(column, source, name)
+    return read_as(feature.reading, column)
 
 
 class DenseBlock:
@@ -189,6 +192,7 @@ def read_blocks(
             isinstance(source, SparseSource)
             and feature.kind == "number"
             and not feature.categorical
+            and feature.reading == "plain"
         )
 
     stop = 0

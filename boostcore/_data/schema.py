@@ -10,6 +10,7 @@ import pyarrow as pa
 from boostcore._data import misread, times
 from boostcore._data.columns import Column, Kind, as_codes, is_all_missing, kind_of
 from boostcore._data.levels import count_levels
+from boostcore._data.readings import Reading
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import MAX_COLUMNS, position_names
 from boostcore._wording import first_line, some
@@ -29,6 +30,7 @@ class Feature:
     name: str
     kind: Kind
     categorical: bool
+    reading: Reading = "plain"  # a predictor sets it on its own copy, from the table to fill
 
     def accepts(self, data_type: pa.DataType) -> bool:
         """Whether any column of this type will do, with no look at its values."""
@@ -60,6 +62,7 @@ class Feature:
 class Schema:
     features: tuple[Feature, ...]
     array_width: int | None  # of the training data, if its columns had no names
+    coded: tuple[str, ...] = ()  # imported categories whose only levels are their codes
 
     @property
     def names(self) -> list[str]:
@@ -83,7 +86,8 @@ class Schema:
             return self.names
         names = position_names(width)
         for feature, name in zip(self.features, names, strict=True):
-            if feature.categorical and kind_of(source.types[name]) == "number":
+            has_levels = feature.categorical and feature.name not in self.coded
+            if has_levels and kind_of(source.types[name]) == "number":
                 raise DataError(
                     f"Column {feature.name!r} is a category, and numbers in a bare array could be "
                     "codes for any of its levels. Pass a table with named columns."

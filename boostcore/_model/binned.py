@@ -15,7 +15,7 @@ from boostcore.errors import DataError
 
 
 def _fits(table: Table, bins: Bins) -> bool:
-    if is_levels(table.values) != is_levels(bins):
+    if is_levels(table.values) != is_levels(bins) or table.reading != "plain":
         return False
     if is_levels(bins):
         return bool(code_bins(table.values, bins).all())

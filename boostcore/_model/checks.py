@@ -14,10 +14,16 @@ def expect(condition: object, problem: str) -> None:
 
 
 def _check_tables(model: Model) -> None:
-    for index, values, _ in model.trees.tables:
+    for table in model.trees.tables:
+        index, values = table.feature, table.values
         expect(index >= 0, "a table of no feature")
         feature = model.schema.features[index]
         expect(feature.categorical == is_levels(values), "a table of the wrong kind")
+        special = "truncated" if feature.categorical else "zero is missing"
+        expect(
+            table.reading == "plain" or (table.reading, feature.kind) == (special, "number"),
+            "wrong reading",
+        )
         if is_levels(values):
             is_text = values.type == pa.large_string()
             expect(is_text == (feature.kind == "text") and not values.null_count, "wrong levels")
@@ -47,7 +53,16 @@ def _check_trees(model: Model) -> None:
     )
 
 
+def _check_link(model: Model) -> None:
+    if model.link:
+        expect(model.estimator == "Booster" and 0 < model.link.factor < np.inf, "wrong link")
+        outputs = {1, 2} if model.class_count == 2 else {model.class_count or model.target_count}
+        expect(len(model.starting_scores) in outputs, "wrong starting scores")
+        expect(model.link.function != "softmax" or len(model.starting_scores) > 1, "wrong link")
+
+
 def check_model(model: Model) -> None:
+    _check_link(model)
     expect(model.objective in OBJECTIVES, f"unknown objective {model.objective!r}")
     expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
     expect(0 < model.target_count <= len(model.starting_scores), "wrong number of targets")

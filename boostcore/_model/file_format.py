@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from boostcore._data.bins import is_levels
 from boostcore._data.columns import Kind
+from boostcore._data.readings import Reading
 from boostcore._data.schema import Feature, Schema
+from boostcore._loss.links import Link
 from boostcore._model.checks import check_model, expect
 from boostcore._model.model import Model
 from boostcore._model.packing import pack, unpack
@@ -30,10 +32,11 @@ LEVEL_TYPES = {"text": pa.large_string(), "integer": pa.int64(), "real": pa.floa
 
 
 def _table_entry(table: Table) -> list[Any]:
+    reading = [] if table.reading == "plain" else [table.reading]
     if not is_levels(table.values):
-        return [table.feature, "thresholds", table.values.tolist(), False]
+        return [table.feature, "thresholds", table.values.tolist(), False, *reading]
     kind = next(name for name, own in LEVEL_TYPES.items() if own == table.values.type)
-    return [table.feature, kind, table.values.to_pylist(), table.ranked]
+    return [table.feature, kind, table.values.to_pylist(), table.ranked, *reading]
 
 
 def to_bytes(model: Model) -> bytes:
@@ -43,6 +46,8 @@ def to_bytes(model: Model) -> bytes:
         "objective": model.objective,
         "features": [[f.name, f.kind, f.categorical] for f in model.schema.features],
         "array_width": model.schema.array_width,
+        "coded": model.schema.coded,
+        "link": model.link,
         "tables": list(map(_table_entry, model.trees.tables)),
         "classes": None if classes is None else [classes.dtype.name, classes.tolist()],
         "starting_scores": model.starting_scores.tolist(),
@@ -75,19 +80,23 @@ def _storable(value: Any, is_inner: bool = False) -> Any:
 
 
 def _read_schema(header: dict[str, Any]) -> Schema:
-    features = tuple(Feature(*fields) for fields in header["features"])
+    features = tuple(Feature(*fields[:3]) for fields in header["features"])
     for feature in features:
         expect(isinstance(feature.name, str) and feature.kind in get_args(Kind), "bad feature")
         expect(feature.categorical is True or feature.kind != "text", "text must be a category")
     expect(0 < len(features) == len({feature.name for feature in features}), "bad feature names")
     expect(isinstance(header["array_width"], int | None), "bad array width")
-    return Schema(features, header["array_width"])
+    return Schema(features, header["array_width"], tuple(map(str, header.get("coded", ()))))
 
 
-def _read_table(feature: int, kind: str, values: list[Any], ranked: bool) -> Table:
+def _read_table(
+    feature: int, kind: str, values: list[Any], ranked: bool, reading: Reading = "plain"
+) -> Table:
     if kind == "thresholds":
-        return Table(operator.index(feature), np.array(values, np.float64))
-    return Table(operator.index(feature), pa.array(values, LEVEL_TYPES[kind]), bool(ranked))
+        return Table(operator.index(feature), np.array(values, np.float64), False, reading)
+    return Table(
+        operator.index(feature), pa.array(values, LEVEL_TYPES[kind]), bool(ranked), reading
+    )
 
 
 def _read_arrays(header: dict[str, Any], body: memoryview) -> tuple[Trees, dict[str, Floats]]:
@@ -112,6 +121,7 @@ def _read_model(header: dict[str, Any], body: memoryview) -> Model:
     model = Model(
         estimator=str(header["estimator"]),
         results=results,
+        link=Link(*header["link"]) if header.get("link") else None,
         schema=_read_schema(header),
         objective=header["objective"],
         classes=classes,

@@ -8,6 +8,7 @@ import numpy as np
 
 from boostcore._data.schema import Schema
 from boostcore._loss.base import Loss
+from boostcore._loss.links import Link
 from boostcore._loss.losses import make_loss
 from boostcore._model.combination import Combination
 from boostcore._model.predictor import Predictor
@@ -33,6 +34,7 @@ class Model:
     progress: dict[str, Any] = field(default_factory=dict)
     # AdaBoost's errors and alphas, and a forest's out-of-bag results.
     results: dict[str, Floats] = field(default_factory=dict)
+    link: Link | None = None  # where an imported model's is not its objective's own
 
     @property
     def class_count(self) -> int:
@@ -59,12 +61,22 @@ class Model:
 
     @functools.cached_property
     def loss(self) -> Loss:
-        return make_loss(
+        return self._make_loss(self.rounds)
+
+    def loss_after(self, rounds: int) -> Loss:
+        """The loss whose link suits the scores of the first rounds."""
+        return self._make_loss(rounds) if self.link and self.link.averages else self.loss
+
+    def _make_loss(self, rounds: int) -> Loss:
+        loss = make_loss(
             self.params | {"objective": self.objective},
             self.class_count,
             self.target_count,
             self.estimator,
         )
+        if self.link:
+            self.link.impose_on(loss, len(self.starting_scores), rounds)
+        return loss
 
     @functools.cached_property
     def combination(self) -> Combination:

@@ -1,6 +1,7 @@
 """Scores tables: each batch is binned at the model's own thresholds, then routed as in training."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,9 @@ class Predictor:
         self._schema, self._trees, self._combination = schema, trees, combination
         self.used = [table.feature for table in trees.tables]  # a feature may have several
         self._bins = [table.values for table in trees.tables]
+        self._features = [
+            replace(schema.features[table.feature], reading=table.reading) for table in trees.tables
+        ]
         self._binner = make_binner(self._bins)
         self.router = trees.router()
 
@@ -38,7 +42,7 @@ class Predictor:
             for index, (feature, name) in enumerate(zip(self._schema.features, names, strict=True))
             if index not in used and not feature.accepts(source.types[name])
         ]
-        features = [self._schema.features[index] for index in self.used + suspect]
+        features = self._features + [self._schema.features[index] for index in suspect]
         return features, [names[index] for index in self.used + suspect]
 
     def whole_matrix(self, source: Source, kept: Mask | None, pool: _core.Pool) -> _core.Matrix:

@@ -9,16 +9,18 @@ from boostcore._model.model import Model
 from boostcore.errors import ModelAccessError
 
 
-def read(path: str | os.PathLike[str]) -> Model:
-    subject = repr(os.fspath(path))
+def read_bytes(path: str | os.PathLike[str], start: bytes) -> bytes:
+    """The start alone shows a file that is no model, however large it is, so no more is read."""
     try:
         with Path(path).expanduser().open("rb") as file:
-            # The start alone shows a file that is no model, however large it is.
-            content = file.read(len(file_format.MAGIC))
-            content += file.read() if content == file_format.MAGIC else b""
+            content = file.read(len(start))
+            return content + file.read() if content == start else content
     except OSError as error:
-        raise ModelAccessError(f"Cannot read {subject}: {error.strerror}") from error
-    return file_format.from_bytes(content, subject)
+        raise ModelAccessError(f"Cannot read {os.fspath(path)!r}: {error.strerror}") from error
+
+
+def read(path: str | os.PathLike[str]) -> Model:
+    return file_format.from_bytes(read_bytes(path, file_format.MAGIC), repr(os.fspath(path)))
 
 
 def write(path: str | os.PathLike[str], content: bytes) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.bins import Bins, bin_count, is_levels
+from boostcore._data.readings import Reading
 from boostcore._types import Array, Floats
 
 NODE = _core.NODE
@@ -31,6 +32,7 @@ class Table(NamedTuple):
     feature: int
     values: Bins
     ranked: bool = False  # the levels have an order, and are split as numbers are
+    reading: Reading = "plain"
 
     @property
     def lists_levels(self) -> bool:
@@ -156,6 +158,8 @@ def _merge_tables(parts: Sequence[Trees]) -> tuple[list[Table], dict[tuple[int, 
     for table, number, old in sorted(uses, key=lambda use: use[0].feature):
         first = first if tables and tables[-1].feature == table.feature else len(tables)
         for new in range(first, len(tables)):
+            if tables[new].reading != table.reading:
+                continue
             if is_levels(table.values):
                 if tables[new] == table:
                     break

@@ -33,9 +33,8 @@ class Inputs:
         if not self.earlier:
             return own
         pairs = zip(self.earlier.schema.features, own.features, strict=True)
-        return replace(
-            own, features=tuple(new if old.kind == "empty" else old for old, new in pairs)
-        )
+        features = tuple(new if old.kind == "empty" else old for old, new in pairs)
+        return replace(self.earlier.schema, features=features)
 
     def _first_scores(self, dataset: Dataset, starting_scores: Floats, pool: _core.Pool) -> Floats:
         roles, source = dataset._roles, self.sources.get(dataset)
