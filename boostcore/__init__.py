@@ -2,7 +2,7 @@
 
 from boostcore._core import build_info
 from boostcore._data.dataset import Dataset
-from boostcore._loading import load
+from boostcore._loading import from_lightgbm, load
 from boostcore.adaboost import AdaBoost
 from boostcore.booster import Booster
 from boostcore.cross_validation import cross_validate
@@ -22,5 +22,6 @@ __all__ = [
     "ParameterError",
     "build_info",
     "cross_validate",
+    "from_lightgbm",
     "load",
 ]
