@@ -125,7 +125,8 @@ class BoosterParameters(Parameters):
     sampling: Annotated[
         str,
         rules.one_of("auto", "none", "uniform", "goss", "mvs"),
-        "How the rows that shape each tree are drawn. Leaf values always come from all rows. "
+        "How the rows that shape each tree are drawn. Leaf values come from all rows; "
+        "GOSS takes them from its sample while all rows confirm its gain. "
         "`auto` is `mvs` from 100,000 rows on, and else `none`.",
     ] = "auto"
     subsample: Annotated[

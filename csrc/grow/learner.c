@@ -113,6 +113,21 @@ static void serve_request(bc_learner *learner, const bc_packing *packing) {
                                                 request->sums, search_features, &learner->grower});
 }
 
+/* GOSS, as it is defined, takes its steps from the sample. Where all rows confirm too little
+ * of the gain that it promised, those steps are mostly noise, and the ones from all rows stay. */
+static void take_sample_steps(bc_learner *learner, const bc_outcome *outcome, double step_quantum) {
+  const double CONFIRMED_SHARE = 0.35;
+  const bc_grower *grower = &learner->grower;
+  const bc_tree *tree = &outcome->tree;
+  double confirmed = 0;
+  for (int32_t i = 0; i < tree->node_count; i++) confirmed += tree->nodes[i].gain;
+  if (confirmed <= CONFIRMED_SHARE * outcome->promised_gain) return;
+  for (const bc_leaf *leaf = grower->leaves; leaf <= grower->leaves + tree->node_count / 2; leaf++)
+    tree->nodes[leaf->node].value =
+        step_quantum *
+        bc_leaf_step(&grower->criterion, bc_widest_bounds(&grower->criterion), leaf->total);
+}
+
 static bc_status refit_leaves(bc_learner *learner) {
   const bc_lesson *lesson = learner->lesson;
   const int64_t row_count = learner->layout->matrix->row_count;
@@ -177,9 +192,11 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
     outcome->promised_gain += grower->shape.tree.nodes[i].gain;
   outcome->promised_gain *= gradient_quantum * gradient_quantum / hessian_quantum;
   if (bc_fit_leaves(&grower->shape.tree, learner->layout, &rows, &lesson->rule,
-                    learner->shards.spare, learner->pool) ||
-      refit_leaves(learner))
+                    learner->shards.spare, learner->pool))
     return BC_NO_MEMORY;
+  if (draw.kind == BC_SAMPLE_GOSS)
+    take_sample_steps(learner, outcome, gradient_quantum / hessian_quantum);
+  if (refit_leaves(learner)) return BC_NO_MEMORY;
   add_to_scores(learner);
   return BC_OK;
 }

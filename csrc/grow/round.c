@@ -8,7 +8,7 @@ static bool suits_whole_trees(const bc_layout *layout, int32_t outputs, int thre
   enum { MOST_ROWS_IN_ALL = 1 << 22, SMALL_TABLE_ROWS = 1 << 16 };
   int64_t rows = layout->matrix->row_count;
   double busy_share = (double)outputs / (double)bc_round_up(outputs, threads);
-  return rows * threads <= MOST_ROWS_IN_ALL && busy_share >= (rows <= SMALL_TABLE_ROWS ? 0.7 : 0.8);
+  return rows * threads <= MOST_ROWS_IN_ALL && busy_share >= (rows <= SMALL_TABLE_ROWS ? 0.7 : 0.9);
 }
 
 bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *settings,

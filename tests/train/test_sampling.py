@@ -53,13 +53,18 @@ def one_split_table(objective):
 
 
 @pytest.mark.parametrize("objective", ["squared_error", "binary"])
-def test_sampled_sums_are_unbiased_and_leaves_use_all_rows(sampler, objective, outcomes):
+def test_sampled_sums_are_unbiased_and_so_are_leaves(sampler, objective, outcomes):
     # A gain is G^2 / H, so it shows a bias in the sums of either.
     data = one_split_table(objective)
     exact = fit(data, n_estimators=1).trees()
     outcomes.clear()
-    for seed in range(150):
-        assert fit(data, n_estimators=1, random_state=seed, **sampler).trees().equals(exact)
+    trees = [fit(data, n_estimators=1, random_state=seed, **sampler).trees() for seed in range(150)]
+    if sampler["sampling"] == "goss":
+        values = np.array([tree["value"] for tree in trees])
+        assert values.std(axis=0)[1:].min() > 0
+        np.testing.assert_allclose(values.mean(axis=0), exact["value"], atol=0.003)
+    else:
+        assert all(tree.equals(exact) for tree in trees)
     ratios = np.array(outcomes)[:, 1] / exact["gain"][0].as_py()
     assert ratios.std() > 0.005
     assert ratios.mean() == pytest.approx(1, abs=0.03)
