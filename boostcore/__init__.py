@@ -6,7 +6,13 @@ from boostcore._loading import from_lightgbm, load
 from boostcore.adaboost import AdaBoost
 from boostcore.booster import Booster
 from boostcore.cross_validation import cross_validate
-from boostcore.errors import BoostcoreError, DataError, ModelFileError, ParameterError
+from boostcore.errors import (
+    BoostcoreError,
+    DataError,
+    ModelFileError,
+    NotFittedError,
+    ParameterError,
+)
 from boostcore.forest import Forest
 
 __version__ = "0.1.0"
@@ -19,6 +25,7 @@ __all__ = [
     "Dataset",
     "Forest",
     "ModelFileError",
+    "NotFittedError",
     "ParameterError",
     "build_info",
     "cross_validate",

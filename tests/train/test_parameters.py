@@ -132,3 +132,8 @@ def test_any_two_options_learn_and_validate_as_they_predict(objective):
         (curve,) = model.history_.values()
         assert curve[1] < curve[0], settings
         assert list(model.evaluate(table, target).values()) == [curve[1]], settings
+
+
+def test_the_error_of_an_unfitted_model_can_be_caught_by_name():
+    with pytest.raises(bc.NotFittedError, match="not fitted"):
+        bc.Booster().predict([[1.0]])
