@@ -11,6 +11,7 @@ from boostcore._model.model import Model
 from boostcore._parameters import Parameters
 from boostcore._train.inputs import Inputs, listed_callbacks, read_inputs
 from boostcore._train.rounds import Callback, Fit
+from boostcore._wording import with_article
 from boostcore.errors import ParameterError
 
 
@@ -84,7 +85,9 @@ class Estimator(Fitted):
 
     def _earlier(self, init_model: Any) -> Model | None:
         if init_model is not None:
-            raise ParameterError(f"init_model= is for a Booster, not a {type(self).__name__}.")
+            raise ParameterError(
+                f"init_model= is for a Booster, not {with_article(self._saved_as())}."
+            )
         return None
 
 

@@ -25,6 +25,7 @@ from boostcore._model.prediction_table import prediction_tables
 from boostcore._parameters import Parameters
 from boostcore._progress import Verbosity
 from boostcore._types import Array, Floats
+from boostcore._wording import with_article
 from boostcore.errors import DataError, ModelFileError, NotFittedError, ParameterError
 
 LOCAL = ("n_jobs", "checkpoint")
@@ -81,7 +82,7 @@ class Fitted(Parameters):
         model, rounds = self._fitted, self._rounds(n_estimators)
         offset = model.role_names.get("offset") if offset is None else offset
         if offset is not None and model.estimator != "Booster":
-            raise ParameterError(f"offset= is for a Booster, not a {model.estimator}.")
+            raise ParameterError(f"offset= is for a Booster, not {with_article(model.estimator)}.")
         if model.has_offset and (
             offset is None or (isinstance(offset, str) and offset not in source.types)
         ):
@@ -226,7 +227,8 @@ class Fitted(Parameters):
     def _holding(cls, model: Model, subject: str) -> Self:
         """An estimator around a model from a file."""
         if model.estimator != cls._saved_as():
-            raise ModelFileError(f"{subject} holds a {model.estimator}, not a {cls._saved_as()}.")
+            found, wanted = with_article(model.estimator), with_article(cls._saved_as())
+            raise ModelFileError(f"{subject} holds {found}, not {wanted}.")
         try:
             # The training machine's threads and files say nothing about this one.
             holder = cls(

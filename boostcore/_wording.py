@@ -11,6 +11,10 @@ def some(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
 
 
+def with_article(name: str) -> str:
+    return f"{'an' if name.lower().startswith(tuple('aeiou')) else 'a'} {name}"
+
+
 def did_you_mean(word: object, known: Iterable[str]) -> str:
     """A sentence to append, or nothing if no known word is close."""
     close = difflib.get_close_matches(str(word), list(known), n=1)

@@ -9,6 +9,7 @@ from boostcore._model import storage
 from boostcore._model.model import Model
 from boostcore._train.boosting import Boosting
 from boostcore._train.parameters import BoosterParameters
+from boostcore._wording import with_article
 from boostcore.errors import ParameterError
 
 
@@ -29,7 +30,7 @@ class Booster(BoosterParameters, Estimator):
         if init_model is not None and not isinstance(init_model, Booster):
             raise ParameterError(
                 f"init_model= takes a fitted Booster or its path, "
-                f"not a {type(init_model).__name__}."
+                f"not {with_article(type(init_model).__name__)}."
             )
         if init_model is not None and (link := init_model._fitted.link):
             raise ParameterError(

@@ -9,7 +9,7 @@ from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS, objective_n
 from boostcore._model.model import Model
 from boostcore._train.inputs import Inputs
 from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
-from boostcore._wording import some
+from boostcore._wording import some, with_article
 from boostcore.errors import DataError, ParameterError
 
 MOST_AUTO_ROUNDS = 5000
@@ -143,12 +143,12 @@ def _max_bin(given: dict[str, Any], train: Dataset) -> int:
 
 def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dict[str, Any]:
     """What forests and AdaBoost have in common."""
-    roles = inputs.train._roles
+    roles, method = inputs.train._roles, with_article(estimator)
     for argument, values in {"offset=": roles.offsets, "query=": roles.queries}.items():
         if values is not None:
-            raise ParameterError(f"{argument} is for a Booster, not a {estimator}.")
+            raise ParameterError(f"{argument} is for a Booster, not {method}.")
     if len(roles.targets) > 1:
-        raise ParameterError(f"Several targets are for a Booster; a {estimator} takes one.")
+        raise ParameterError(f"Several targets are for a Booster; {method} takes one.")
     params = given | {
         "objective": resolve_objective(given, roles),
         "max_bin": _max_bin(given, inputs.train),
@@ -158,7 +158,7 @@ def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dic
     _refuse_misfits(params, roles)
     if params["objective"] == "binary" and roles.target.is_probabilities():
         raise DataError(
-            f"{roles.target.subject} holds fractions, but a {estimator} needs classes. "
+            f"{roles.target.subject} holds fractions, but {method} needs classes. "
             "Use objective='squared_error'."
         )
     return params

@@ -153,3 +153,9 @@ def test_held_out_rows_are_not_trained_on():
     assert model.trees()["rows"][0].as_py() == 900
     with pytest.raises(bc.ParameterError, match="loss is for quantities"):
         bc.AdaBoost(loss="square").fit(*numeric("binary"))
+
+
+@pytest.mark.parametrize("argument", [{"offset": 0}, {"init_model": "model.bcm"}])
+def test_a_boosters_argument_is_refused_in_plain_english(argument):
+    with pytest.raises(bc.ParameterError, match="is for a Booster, not an AdaBoost"):
+        bc.AdaBoost().fit(*numeric(), **argument)
