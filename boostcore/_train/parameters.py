@@ -127,7 +127,8 @@ class BoosterParameters(Parameters):
         rules.one_of("auto", "none", "uniform", "goss", "mvs"),
         "How the rows that shape each tree are drawn. Leaf values come from all rows; "
         "GOSS takes them from its sample while all rows confirm its gain. "
-        "`auto` is `mvs` from 100,000 rows on, and else `none`.",
+        "`auto` is `mvs` from 100,000 rows on, and `none` on fewer, for ranking and for an "
+        "objective of your own.",
     ] = "auto"
     subsample: Annotated[
         float | None,
