@@ -17,6 +17,8 @@ from boostcore._data.dataset import Dataset
 from boostcore._data.roles import read_offsets
 from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
+from boostcore._explain.explanation import Explanation
+from boostcore._explain.shap import explain
 from boostcore._loss import metrics
 from boostcore._model import evaluation, file_format, importance, storage
 from boostcore._model.model import Model
@@ -78,8 +80,8 @@ class Fitted(Parameters):
         fewest = 0 if self._fitted.combination.kind == "sum" else 1
         return int(rules.whole(fewest, rounds).checked("n_estimators", n_estimators))
 
-    def _scores(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
-        model, rounds = self._fitted, self._rounds(n_estimators)
+    def _offsets(self, source: Source, data: Any, offset: Any) -> Floats | None:
+        model = self._fitted
         offset = model.role_names.get("offset") if offset is None else offset
         if offset is not None and model.estimator != "Booster":
             raise ParameterError(f"offset= is for a Booster, not {with_article(model.estimator)}.")
@@ -88,8 +90,11 @@ class Fitted(Parameters):
         ):
             absent = f"The table has no column {offset!r}. " * (offset is not None)
             raise DataError(absent + evaluation.NEEDS_OFFSET)
-        offsets = None if offset is None else read_offsets(source, data, offset)
-        return model.predictor.scores(source, rounds, offsets, self._pool())
+        return None if offset is None else read_offsets(source, data, offset)
+
+    def _scores(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
+        rounds, offsets = self._rounds(n_estimators), self._offsets(source, data, offset)
+        return self._fitted.predictor.scores(source, rounds, offsets, self._pool())
 
     def _predict(self, source: Source, data: Any, offset: Any, n_estimators: int | None) -> Floats:
         return self._fitted.loss_after(self._rounds(n_estimators)).link(
@@ -198,6 +203,14 @@ class Fitted(Parameters):
                 evaluation.permutation_rises(model, source, roles, choice, seeds, self._pool())
             )
         )
+
+    def shap_values(
+        self, data: Any, *, n_estimators: int | None = None, offset: Any = None
+    ) -> Explanation:
+        """Each feature's part in each row's raw score: `.values`, which add to `.base_values`."""
+        model, source, pool = self._fitted, self._open(data), self._pool()
+        rounds, offsets = self._rounds(n_estimators), self._offsets(source, data, offset)
+        return explain(model, model.predictor.matrices(source, pool), rounds, offsets, pool)
 
     def _largest_first(self, amounts: Floats) -> dict[str, float]:
         names = self.feature_names_

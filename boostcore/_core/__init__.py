@@ -29,6 +29,7 @@ from boostcore._core._native import (
     move_splits,
     probabilities,
     random_keys,
+    shap_values,
     spread_rows,
     used_places,
 )
@@ -66,6 +67,7 @@ __all__ = [
     "move_splits",
     "probabilities",
     "random_keys",
+    "shap_values",
     "spread_rows",
     "thread_count",
     "used_places",

@@ -236,3 +236,16 @@ class Learner:
         """
 
     def add_last_round(self, matrix: Matrix, scores: Floats) -> None: ...
+
+def shap_values(
+    router: Router,
+    tree_count: int,
+    outputs: int,
+    players: NDArray[np.int32],
+    by_hessian: bool,
+    matrix: Matrix,
+    first_row: int,
+    row_count: int,
+    pool: Pool,
+) -> tuple[Floats, Floats]:
+    """Outputs x players x rows, and each output's expected sum. `players` has each column's."""

@@ -164,6 +164,21 @@ cdef extern from "predict/batch.h" nogil:
     bc_status bc_find_leaves(
         const bc_router *, bc_tree_range, const bc_matrix *, int32_t *, bc_pool *)
 
+cdef extern from "explain/shap.h" nogil:
+    enum: BC_SHAP_LANES
+    ctypedef struct bc_game:
+        const bc_tree *trees
+        const bc_column *shapes
+        int32_t tree_count, outputs, player_count
+        const int32_t *players
+        bint by_hessian
+    ctypedef struct bc_credits:
+        int64_t first_row, row_count, stride
+        double *values
+        double *means
+    bc_status bc_shap_values(
+        const bc_game *, const bc_matrix *, const bc_credits *, bc_pool *, int (*)() noexcept nogil)
+
 cdef extern from "grow/round.h" nogil:
     enum: BC_SPLIT_LEVELS, BC_BEST_FIRST, BC_SHALLOW_FIRST, BC_NEWEST_FIRST
     ctypedef struct bc_growth:

@@ -106,6 +106,12 @@ typedef struct {
    * and inputs finite values, up to a multiple of BC_PAIR_LANES. */
   double (*rank_pairs)(const float *lags, const float *gains, const float *discounts, int32_t count,
                        int32_t cut, float *gradients, float *hessians);
+
+  /* shap.inc */
+  /* A bit for each of BC_SHAP_ROWS rows that goes right. */
+  uint64_t (*right_bits)(const bc_test *test, const void *bins);
+  /* Adds these points' part of each player's Shapley value. */
+  void (*credit_splits)(const bc_shap_pass *pass, const bc_shap_rows *block);
 } bc_kernel_table;
 
 /* The table in use. Change it only while no work is running. */

@@ -16,6 +16,7 @@
 #include "kernels/route.inc"
 #include "kernels/scan.inc"
 #include "kernels/select.inc"
+#include "kernels/shap.inc"
 
 const bc_kernel_table BC_TABLE = {
     .name = BC_TABLE_NAME,
@@ -44,4 +45,6 @@ const bc_kernel_table BC_TABLE = {
     .logarithms = logarithms,
     .exact_sum = exact_sum,
     .rank_pairs = rank_pairs,
+    .right_bits = right_bits,
+    .credit_splits = credit_splits,
 };

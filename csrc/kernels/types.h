@@ -157,4 +157,38 @@ typedef struct {
   double log_target_unit; /* Tweedie: targets are taken as multiples of e to this */
 } bc_loss_rows;
 
+enum {
+  BC_SHAP_ROWS = 64,  /* rows explained at a time: a bit each in a word */
+  BC_SHAP_LANES = 8,  /* rows in the widest vector */
+  BC_SHAP_POINTS = 8, /* quadrature points in one pass over a tree */
+};
+
+/* A split in a depth-first list. Its first branch is a leaf only if the second is too. */
+typedef struct {
+  double share;     /* the first branch's, of the split's weight */
+  double kept;      /* the product of the shares taken above, at splits on the same player */
+  double values[2]; /* of the branches that are leaves */
+  int32_t player, parent;
+  uint8_t branch;         /* which of its parent's it is */
+  uint8_t inner_branches; /* how many of its own are splits */
+} bc_shap_split;
+
+/* A tree, and up to BC_SHAP_POINTS points of a quadrature rule on [0, 1]. */
+typedef struct {
+  const bc_shap_split *splits;
+  int32_t split_count, point_count;
+  const double *times, *weights;
+} bc_shap_pass;
+
+/* Rows [first, first + count) of a block. Arrays have room for a multiple of BC_SHAP_LANES. */
+typedef struct {
+  /* For each split and branch, a bit for each row that takes it, and took every branch towards it
+   * at the splits above on the same player. */
+  const uint64_t *turns;
+  int32_t first, count;
+  double *credits; /* players x stride, from row `first` on */
+  int64_t stride;
+  double *scratch; /* (depth + 1) x (2 points + 1) for each row */
+} bc_shap_rows;
+
 #endif

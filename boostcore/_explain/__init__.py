@@ -1,0 +1,1 @@
+"""What a fitted model's features do to its scores."""

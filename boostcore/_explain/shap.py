@@ -1,0 +1,64 @@
+"""Exact Shapley values of a model that is a sum of trees."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from boostcore import _core
+from boostcore._explain.explanation import Explanation
+from boostcore._model.combination import first_scores
+from boostcore._model.model import Model
+from boostcore._types import Floats
+from boostcore.errors import ParameterError
+
+# The core takes this many rows for each thread, or fewer if their values would be so many cells.
+ROWS_AT_ONCE, CELLS_AT_ONCE, BLOCK_ROWS = 4096, 1 << 19, 64
+
+
+def explain(
+    model: Model,
+    matrices: Iterable[_core.Matrix],
+    rounds: int,
+    offsets: Floats | None,
+    pool: _core.Pool,
+) -> Explanation:
+    """`matrices` holds the rows in turn, as the model's predictor bins them."""
+    combination, outputs = model.combination, len(model.starting_scores)
+    if combination.kind == "median":
+        raise ParameterError(
+            "SHAP values need a sum of trees, but this AdaBoost takes their weighted median. "
+            "Fit it with aggregate='mean'."
+        )
+    # Bins are small beside the values, which can then be made at their full size.
+    matrices = list(matrices)
+    row_count = sum(matrix.row_count for matrix in matrices)
+    values = np.zeros((row_count, len(model.schema.features), outputs))
+    features, players = np.unique(np.array(model.predictor.used, np.int32), return_inverse=True)
+    blocks = min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(len(features) * outputs, 1)) // BLOCK_ROWS
+    step = max(blocks, 1) * BLOCK_ROWS * pool.threads
+    divisor, means, done = combination.divisor(rounds), np.zeros(outputs), 0
+    for matrix in matrices:
+        for first in range(0, matrix.row_count, step):
+            count = min(step, matrix.row_count - first)
+            credits, means = _core.shap_values(
+                model.predictor.router,
+                rounds * combination.trees_per_round,
+                outputs,
+                players.astype(np.int32),
+                # A forest's hessians are its rows' weights, times how often each was drawn.
+                model.estimator == "Forest",
+                matrix,
+                first,
+                count,
+                pool,
+            )
+            values[done : done + count, features] = np.divide(credits, divisor, out=credits).T
+            done += count
+    bases = first_scores((model.starting_scores + means) / divisor, row_count, offsets)
+    return Explanation(
+        values if outputs > 1 else values[:, :, 0],
+        model.loss.by_row(bases),
+        model.schema.names,
+        model.output_labels if outputs > 1 else None,
+        model.schema,
+    )
