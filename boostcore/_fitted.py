@@ -17,6 +17,7 @@ from boostcore._data.dataset import Dataset
 from boostcore._data.roles import read_offsets
 from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
+from boostcore._exchange.export import exported
 from boostcore._explain.explanation import Explanation
 from boostcore._explain.shap import explain
 from boostcore._loss import metrics
@@ -232,6 +233,13 @@ class Fitted(Parameters):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model. If that fails, an earlier file at `path` is left whole."""
         storage.write(path, self._to_bytes())
+
+    def export(self, path: str | os.PathLike[str], format: str, *, offset: Any = None) -> None:
+        """Writes the model for `lightgbm` or `onnx`, or says why that format cannot match it.
+
+        `offset=0` leaves out the offset that the model was fitted with.
+        """
+        storage.write(path, exported(self._fitted, format, offset))
 
     def _to_bytes(self) -> bytes:
         return file_format.to_bytes(self._fitted)

@@ -72,6 +72,12 @@ class Schema:
     def text_names(self) -> set[str]:
         return {feature.name for feature in self.features if feature.kind == "text"}
 
+    @property
+    def array_positions(self) -> list[int]:
+        """Each feature's column in the training array, which may have had more."""
+        places = {name: place for place, name in enumerate(position_names(self.array_width or 0))}
+        return [places[name] for name in self.names]
+
     def locate(self, source: Source) -> list[str]:
         """The source's name for each feature."""
         if source.named:

@@ -16,7 +16,8 @@ from boostcore._data.columns import Kind, kind_of
 from boostcore._data.schema import Feature, Schema
 from boostcore._data.sources.base import position_names
 from boostcore._exchange.lightgbm_nodes import Splits
-from boostcore._exchange.lightgbm_text import ModelText, Unsupported
+from boostcore._exchange.lightgbm_text import ModelText
+from boostcore._exchange.unsupported import Unsupported
 from boostcore._model.checks import expect
 from boostcore._types import Array, Floats, Mask
 from boostcore._wording import some

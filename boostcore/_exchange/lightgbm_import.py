@@ -13,7 +13,8 @@ from boostcore._exchange.lightgbm_columns import read_names, read_schema
 from boostcore._exchange.lightgbm_nodes import read_nodes
 from boostcore._exchange.lightgbm_objectives import read_objective
 from boostcore._exchange.lightgbm_tables import make_trees
-from boostcore._exchange.lightgbm_text import FIRST_LINE, ModelText, Unsupported, divide
+from boostcore._exchange.lightgbm_text import FIRST_LINE, ModelText, divide
+from boostcore._exchange.unsupported import Unsupported
 from boostcore._model import storage
 from boostcore._model.checks import check_model, expect
 from boostcore._model.model import Model

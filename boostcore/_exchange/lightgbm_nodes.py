@@ -11,12 +11,14 @@ from boostcore._exchange.lightgbm_text import (
     IS_CATEGORICAL,
     MISSING_TYPE,
     ModelText,
-    Unsupported,
 )
+from boostcore._exchange.unsupported import Unsupported
 from boostcore._model.checks import expect
 from boostcore._model.trees import NODE
 from boostcore._types import Array, Floats, Mask
 
+# LightGBM keeps gains as float32, which large targets overflow.
+LARGEST_GAIN = float(np.finfo(np.float32).max)
 # A field of our nodes: LightGBM's lists for splits and for leaves, and their type.
 STATISTICS = {
     "value": ("internal_value", "leaf_value", float),
@@ -67,7 +69,7 @@ def _set_bits(words: Array) -> Array:
 def _left_codes(text: ModelText, splits: Array, trees: Array, sets: Floats) -> dict[int, Array]:
     """`sets` says which of its tree's bit sets each of these splits uses."""
     counts = text.one_each("num_cat", optional=True)
-    expect((counts >= 0).all(), "a tree's num_cat is negative")
+    expect(((counts >= 0) & (counts < 1 << 31)).all(), "a tree's num_cat is negative or huge")
     bound_counts = counts + (counts > 0)
     bounds, first_bounds = text.numbers("cat_boundaries", int, bound_counts), _starts(bound_counts)
     word_counts = np.zeros_like(counts)
@@ -124,9 +126,8 @@ def read_nodes(text: ModelText, feature_count: int) -> tuple[Array, Array, Split
             of_leaves, dtype, leaf_counts, optional=field != "value"
         )
     expect((nodes["rows"] >= 0).all(), "a node's count is negative")
-    # LightGBM keeps gains as float32, which large targets overflow.
-    gains, most = text.numbers("split_gain", float, counts, optional=True), np.finfo("f4").max
-    nodes["gain"][at_splits] = np.nan_to_num(gains).clip(-most, most)
+    gains = text.numbers("split_gain", float, counts, optional=True)
+    nodes["gain"][at_splits] = np.nan_to_num(gains).clip(-LARGEST_GAIN, LARGEST_GAIN)
 
     features = text.numbers("split_feature", int, counts)
     _expect_of_trees((features >= 0) & (features < feature_count), trees, "splits no feature")

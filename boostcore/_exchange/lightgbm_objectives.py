@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from boostcore._exchange.lightgbm_text import ModelText, Unsupported
+from boostcore._exchange.lightgbm_text import ModelText
+from boostcore._exchange.unsupported import Unsupported
 from boostcore._loss.links import Link
 from boostcore._model.checks import expect
 
@@ -62,3 +63,24 @@ def read_objective(text: ModelText, outputs: int) -> tuple[dict[str, Any], int, 
     is_own &= (objective, outputs) != ("multiclass", 2)
     class_count = {"binary": 2, "multiclass": outputs}.get(objective, 0)
     return params, class_count, None if is_own else link
+
+
+def objective_line(objective: str, link: Link, outputs: int) -> str | None:
+    """None where LightGBM is to give the raw scores of no objective."""
+    classes = f"num_class:{outputs}"
+    match link.function:
+        case "sigmoid":
+            return (
+                f"{'binary' if outputs == 1 else f'multiclassova {classes}'} sigmoid:{link.factor}"
+            )
+        case "softmax":
+            return f"multiclass {classes}"
+        case "identity" if outputs > 1 or objective == "custom":
+            return None
+    if outputs > 1:
+        raise Unsupported("LightGBM applies this link to one target only. Fit a model for each")
+    if link.function == "softplus":
+        return "cross_entropy_lambda"
+    names = (name for name, own in OBJECTIVES.items() if own[0] == objective)
+    name = next(names) if objective not in ("binary", "custom") else "regression"
+    return f"{name} sqrt" if link.function == "signed square" else name

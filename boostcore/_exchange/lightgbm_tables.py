@@ -13,8 +13,8 @@ from boostcore._exchange.lightgbm_text import (
     MISSING_LEFT,
     MISSING_TYPE,
     ZERO_IS_MISSING,
-    Unsupported,
 )
+from boostcore._exchange.unsupported import Unsupported
 from boostcore._model.trees import Table, Trees
 from boostcore._types import Array, Floats
 

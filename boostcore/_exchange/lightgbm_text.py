@@ -21,10 +21,6 @@ MISSING_TYPE = 12
 ZERO_IS_MISSING, NAN_IS_MISSING = 4, 8
 
 
-class Unsupported(ValueError):
-    """The model is sound, but boostcore cannot match it."""
-
-
 @dataclass(frozen=True)
 class ModelText:
     header: dict[str, str]

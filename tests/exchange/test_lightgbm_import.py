@@ -228,3 +228,12 @@ def test_training_goes_on_from_an_imported_model():
 def test_linear_trees_are_refused():
     with pytest.raises(bc.ModelFileError, match="linear trees"):
         bc.from_lightgbm(train(*tables.numeric(), linear_tree=True))
+
+
+def test_shap_values_are_lightgbms():
+    data, signal = models.awkward()
+    booster = train(data, signal, 10, {"categorical_feature": [4]}, zero_as_missing=True)
+    probes = models.with_edges(data[:200])
+    explained = bc.from_lightgbm(booster).shap_values(probes)
+    ours = np.column_stack([explained.values, explained.base_values])
+    assert_close(ours, booster.predict(probes, pred_contrib=True))
