@@ -112,6 +112,9 @@ class Fitted(Parameters):
 
     def predict(self, data: Any, *, n_estimators: int | None = None, offset: Any = None) -> Floats:
         """Values; for two classes the probability of `classes_[1]`; else a column per output."""
+        quick = self._fitted.quick if n_estimators is None and offset is None else None
+        if quick and (found := quick.score(data, self._pool, True)) is not None:
+            return found if quick.applies_link else self._fitted.loss.link(found, _core.Pool(1))
         return self._predict(self._open(data), data, offset, n_estimators)
 
     def predict_proba(
@@ -134,7 +137,10 @@ class Fitted(Parameters):
         self, data: Any, *, n_estimators: int | None = None, offset: Any = None
     ) -> Floats:
         """Scores before the link, offset included: one per row, or a column per output."""
-        return self._fitted.loss.by_row(self._scores(self._open(data), data, offset, n_estimators))
+        quick = self._fitted.quick if n_estimators is None and offset is None else None
+        if not quick or (scores := quick.score(data, self._pool, False)) is None:
+            scores = self._scores(self._open(data), data, offset, n_estimators)
+        return self._fitted.loss.by_row(scores)
 
     def predict_leaf(self, data: Any, *, n_estimators: int | None = None) -> Array:
         """Rows x trees: each row's `leaf`, as `trees()` numbers them."""

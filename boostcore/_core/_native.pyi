@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -168,6 +168,22 @@ class Router:
         self, matrix: Matrix, first: int, end: int, scores: Floats, pool: Pool
     ) -> None: ...
     def leaves(self, matrix: Matrix, first: int, end: int, pool: Pool) -> NDArray[np.int32]: ...
+
+class ArrayScorer:
+    """Each of `columns` has the fields of a bc_array_column, but for the count of levels."""
+
+    def __init__(
+        self,
+        router: Router,
+        binner: Binner,
+        columns: list[Any],
+        width: int,
+        starting_scores: Floats,
+        divisor: float,
+        link: str | None,
+    ) -> None: ...
+    def score(self, array: Array, make_pool: Callable[[], Pool], linked: bool) -> Floats | None:
+        """None for an array of another type or width, or a very large one."""
 
 def fill_bag(
     row_count: int, draws: int, replaces: bool, weights: Floats | None, seed: int

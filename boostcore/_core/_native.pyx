@@ -6,7 +6,7 @@ It is one module because the parts share one table of kernels. _native.pyi docum
 """
 
 cimport cython
-from cpython.buffer cimport PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.string cimport memset
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -20,6 +20,7 @@ include "numeric.pxi"
 include "loss.pxi"
 include "data.pxi"
 include "predict.pxi"
+include "array.pxi"
 include "train.pxi"
 include "direct.pxi"
 include "explain.pxi"

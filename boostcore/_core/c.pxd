@@ -246,3 +246,25 @@ cdef extern from "sample/bag.h" nogil:
         int64_t draws
         bint replaces
     void bc_fill_bag(const bc_bag *, const double *, int64_t, uint64_t, double *)
+
+cdef extern from "predict/array.h" nogil:
+    ctypedef struct bc_row_router
+    bc_row_router *bc_row_router_create(const bc_router *, const bc_column *)
+    void bc_row_router_destroy(bc_row_router *)
+    ctypedef struct bc_array_column:
+        int32_t position
+        bint truncates
+        double missing_within
+        const double *levels
+        const uint16_t *level_bins
+        int32_t level_count
+    ctypedef struct bc_array_scorer:
+        const bc_router *router
+        const bc_row_router *rows
+        const bc_column *shapes
+        const bc_binner *binner
+        const bc_array_column *columns
+        const double *starting_scores
+        int32_t outputs
+    bc_status bc_score_array(
+        const bc_array_scorer *, const bc_values *, int64_t, int64_t, double *, bc_pool *)

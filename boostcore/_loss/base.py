@@ -65,6 +65,10 @@ class Loss(ABC):
         """A value per row, or rows x outputs."""
         return scores.reshape(-1) if self.outputs == 1 else np.ascontiguousarray(scores.T)
 
+    def core_link(self) -> str | None:
+        """The name under which the core has the same link, if it does."""
+        return "identity" if self.outputs == 1 else None
+
     def link(self, scores: Floats, pool: _core.Pool) -> Floats:
         """Predictions, shaped as `by_row` does."""
         return self.by_row(scores)

@@ -46,6 +46,9 @@ class _Classification(Loss):
 
         return fill
 
+    def core_link(self) -> str | None:
+        return {"Booster": "chances", "Forest": super().core_link()}.get(self._estimator)
+
     def link(self, scores: Floats, pool: _core.Pool) -> Floats:
         if self._estimator == "Forest":  # its scores are shares already
             return self.by_row(scores)

@@ -131,6 +131,9 @@ class Quantile(AbsoluteError):
     def _quantile(self, output: int) -> float:
         return float(self.quantiles[output])
 
+    def core_link(self) -> str | None:
+        return None if self._is_list else super().core_link()
+
     def by_row(self, scores: Floats) -> Floats:
         return np.ascontiguousarray(scores.T) if self._is_list else super().by_row(scores)
 
@@ -180,6 +183,9 @@ class Tweedie(_Regression):
 
     def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
         return {"parameter": self.power, "log_target_unit": self._log_mean(targets, training)}
+
+    def core_link(self) -> str | None:
+        return "log" if self.outputs == 1 else None
 
     def link(self, scores: Floats, pool: _core.Pool) -> Floats:
         return elementwise(_core.exponentials, self.by_row(scores))

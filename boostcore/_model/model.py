@@ -12,6 +12,7 @@ from boostcore._loss.links import Link
 from boostcore._loss.losses import make_loss
 from boostcore._model.combination import Combination
 from boostcore._model.predictor import Predictor
+from boostcore._model.quick import QuickScorer
 from boostcore._model.trees import Trees
 from boostcore._types import Array, Floats
 
@@ -88,6 +89,13 @@ class Model:
         elif self.estimator == "AdaBoost":
             kind, weights = self.params["aggregate"] or "sum", self.results["alphas"]
         return Combination(kind, self.starting_scores, per_round, weights)
+
+    @functools.cached_property
+    def quick(self) -> QuickScorer | None:
+        if self.has_offset or self.combination.kind == "median":
+            return None
+        link = None if self.link else self.loss.core_link()
+        return QuickScorer(self.schema, self.trees, self.predictor.router, self.combination, link)
 
     @functools.cached_property
     def predictor(self) -> Predictor:

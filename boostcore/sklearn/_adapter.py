@@ -1,10 +1,12 @@
 """scikit-learn's conventions for inputs, labels and fitted attributes, around one of our models."""
 
 import dataclasses
+from numbers import Integral
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
@@ -62,6 +64,8 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     def _parameters(self) -> dict[str, Any]:
         params: dict[str, Any] = self.get_params(deep=False)
         del params["categorical"]
+        if not isinstance(params["random_state"], Integral):
+            params["random_state"] = check_random_state(params["random_state"]).randint(2**31)
         return params
 
     def _fit(

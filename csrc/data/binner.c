@@ -66,8 +66,7 @@ typedef struct {
   bc_column *out;
 } bin_job;
 
-static void store_bins(const uint16_t *restrict bins, int32_t count, bc_column *column,
-                       int64_t row) {
+void bc_store_bins(const uint16_t *restrict bins, int32_t count, bc_column *column, int64_t row) {
   if (bc_column_is_wide(column)) {
     memcpy((uint16_t *)column->bins + row, bins, (size_t)count * sizeof *bins);
     return;
@@ -89,7 +88,7 @@ static void bin_stretch(void *context, int64_t begin, int64_t end, int worker) {
       for (int32_t c = tile; c < BC_MIN(column_count, tile + TILE_COLUMNS); c++) {
         int32_t count = (int32_t)BC_MIN(BC_BLOCK_ROWS, end - row);
         bc_bin_block(job->binner, c, &job->columns[c], row, count, bins);
-        store_bins(bins, count, &job->out[c], row);
+        bc_store_bins(bins, count, &job->out[c], row);
       }
 }
 

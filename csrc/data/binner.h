@@ -10,6 +10,14 @@ typedef struct {
   int depth;
 } bc_search;
 
+/* What the kernel `search_bins` gives, for one value. */
+BC_INLINE uint16_t bc_search_bin(const bc_search *search, double value) {
+  const uint64_t key = value == value ? bc_sort_key(value) : 0;
+  size_t node = 1;
+  for (int level = 0; level < search->depth; level++) node += node + (search->heap[node] < key);
+  return (uint16_t)(node - ((size_t)1 << search->depth));
+}
+
 typedef struct {
   bc_arena arena;
   int32_t column_count;
@@ -26,6 +34,9 @@ void bc_binner_destroy(bc_binner *binner);
 /* The bins of at most BC_BLOCK_ROWS values of one column, from `first` on. */
 void bc_bin_block(const bc_binner *binner, int32_t column, const bc_values *values, int64_t first,
                   int32_t count, uint16_t *bins);
+
+/* Writes bins to a dense column, from `row` on. */
+void bc_store_bins(const uint16_t *bins, int32_t count, bc_column *column, int64_t row);
 
 /* Gives the matrix the binner's columns, dense, from column `first` on. */
 bc_status bc_bin_columns(const bc_binner *binner, const bc_values *columns, bc_matrix *matrix,

@@ -91,6 +91,34 @@ static void replay(const bc_step *steps, int32_t count, const void *const *sourc
   for (int i = 0; i < BC_BLOCK_ROWS; i++) out[i] = bytes[i];
 }
 
+BC_INLINE void replay_lanes(const bc_lane_step *steps, int32_t count, const uint8_t *restrict bins,
+                            int32_t bin_count, uint32_t *restrict out) {
+  enum { PARTS = BC_TREE_LANES / U8_LANES };
+  u8v leaves[PARTS] = {{0}}, new_leaf = {0};
+  for (const bc_lane_step *step = steps; step < steps + count; step++) {
+    new_leaf += 1;
+#pragma GCC unroll 4
+    for (int part = 0; part < PARTS; part++) {
+      const int at = part * U8_LANES;
+      u8v bin = look_up(bins, bin_count, load_u8(step->source + at)) - load_u8(step->wrap + at);
+      u8v moving =
+          (u8v)(bin > load_u8(step->limit + at)) & (u8v)(leaves[part] == load_u8(step->leaf + at));
+      leaves[part] = select_bytes(moving, new_leaf, leaves[part]);
+    }
+  }
+  uint8_t bytes[BC_TREE_LANES];
+  for (int part = 0; part < PARTS; part++) store_u8(bytes + part * U8_LANES, leaves[part]);
+  for (int lane = 0; lane < BC_TREE_LANES; lane++) out[lane] = bytes[lane];
+}
+
+static void replay_row(const bc_lane_step *steps, int32_t count, const uint8_t *bins,
+                       int32_t bin_count, uint32_t *leaves) {
+  if (bin_count > 16 && bin_count <= 32)
+    replay_lanes(steps, count, bins, 32, leaves);
+  else
+    replay_lanes(steps, count, bins, bin_count, leaves);
+}
+
 static void add_leaf_values(const uint32_t *restrict leaves, int64_t count,
                             const double *restrict values, double *restrict scores) {
   int64_t i = 0;

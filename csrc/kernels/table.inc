@@ -38,6 +38,7 @@ const bc_kernel_table BC_TABLE = {
     .score_cuts = score_cuts,
     .split_rows = split_rows,
     .replay = replay,
+    .replay_row = replay_row,
     .add_leaf_values = add_leaf_values,
     .gradients = gradients,
     .probabilities = probabilities,

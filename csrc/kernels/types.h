@@ -14,6 +14,7 @@ enum {
   BC_REPLAY_STEPS = 255, /* splits whose leaves can be numbered in a byte */
   BC_PAIR_LANES = 8,     /* pairs of a query's rows that are weighed at a time */
   BC_CUT_LANES = 8,      /* columns whose cuts of a leaf are scored at a time */
+  BC_TREE_LANES = 64,    /* trees that one row is replayed through at a time */
   BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
 };
 
@@ -118,6 +119,11 @@ typedef struct {
   int32_t leaf, source;
   bc_test test;
 } bc_step;
+
+/* The nth steps of several trees. A row goes right if its bin less `wrap` is above `limit`. */
+typedef struct {
+  uint8_t leaf[BC_TREE_LANES], source[BC_TREE_LANES], wrap[BC_TREE_LANES], limit[BC_TREE_LANES];
+} bc_lane_step;
 
 /* Full-precision sums of one leaf, in fixed point. */
 typedef struct {

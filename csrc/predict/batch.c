@@ -24,9 +24,7 @@ static void record(const batch_job *job, int32_t tree, int64_t row, int32_t coun
       job->leaves[(row + i) * tree_count + tree - job->trees.first] = (int32_t)leaves[i];
   } else if (route->share_ranges) {
     for (int32_t i = 0; i < count; i++)
-      for (int32_t at = route->share_ranges[2 * leaves[i]];
-           at < route->share_ranges[2 * leaves[i] + 1]; at++)
-        job->scores[route->classes[at] * stride + row + i] += route->shares[at];
+      bc_add_shares(route, leaves[i], job->scores + row + i, stride);
   } else {
     bc_kernels->add_leaf_values(leaves, count, route->values,
                                 job->scores + tree % job->outputs * stride + row);

@@ -47,7 +47,7 @@ static int32_t source_of(const compiler *c, int32_t column) {
 
 static void compile_leaf(const bc_node *node, int32_t index, int32_t *shares, bc_route *route) {
   route->values[node->left] = node->value;
-  if (route->nodes) route->nodes[index] = (bc_walk_node){.test = (uint64_t)node->left};
+  if (route->nodes) route->nodes[index] = bc_walk_leaf(index, node->left);
   if (!route->share_ranges) return;
   route->share_ranges[2 * node->left] = *shares;
   route->share_ranges[2 * node->left + 1] = *shares += node->last_left;
@@ -76,8 +76,8 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
     levels += node->level_count;
     route->plain &= !column->categorical && !made.test.wide;
     if (route->nodes)
-      route->nodes[index] =
-          bc_make_walk_node(&c->router->arena, node, &made.test, column->bin_count, made.source);
+      route->nodes[index] = bc_make_walk_node(&c->router->arena, node->left, &made.test,
+                                              column->bin_count, made.source);
     else
       route->steps[step] = made;
   }

@@ -46,6 +46,12 @@ void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *ma
 /* Writes BC_BLOCK_ROWS leaf numbers; those past the matrix's end mean nothing. */
 void bc_route_block(const bc_route *route, const bc_block *block, uint32_t *leaves);
 
+/* Adds a leaf's shares to one row's scores, which lie `stride` apart. */
+BC_INLINE void bc_add_shares(const bc_route *route, uint32_t leaf, double *scores, int64_t stride) {
+  for (int32_t at = route->share_ranges[2 * leaf]; at < route->share_ranges[2 * leaf + 1]; at++)
+    scores[route->classes[at] * stride] += route->shares[at];
+}
+
 bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column);
 bool bc_goes_right(const bc_test *test, uint16_t bin);
 

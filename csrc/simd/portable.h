@@ -24,6 +24,14 @@ BC_INLINE uint64_t mask_bits(u8v mask) {
   return (uint64_t)halves[0] * add_bytes >> 56 | (uint64_t)halves[1] * add_bytes >> 56 << 8;
 }
 
+BC_INLINE u8v look_up(const uint8_t *table, int count, u8v indices) {
+  uint8_t lanes[U8_LANES];
+  (void)count;
+  store_u8(lanes, indices);
+  for (int lane = 0; lane < U8_LANES; lane++) lanes[lane] = table[lanes[lane]];
+  return load_u8(lanes);
+}
+
 BC_INLINE u8v in_set(u8v bytes, const uint8_t *set) {
   uint8_t lanes[U8_LANES];
   store_u8(lanes, bytes);

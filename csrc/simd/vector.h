@@ -7,6 +7,7 @@
  *   select_bytes(mask, a, b)   a where the mask byte is all ones, b where it is zero
  *   narrow_masks(a, b)         two vectors of 16-bit masks as one of byte masks, in order
  *   mask_bits(mask)            one bit per byte mask, the first in bit 0
+ *   look_up(table, n, indices) table[i] for each index, which is below n and 128
  *   in_set(bytes, set)         masks of the bytes whose bit is set among the 256 in `set`
  *   add_pair_and_one(out, p)   adds {p[0], p[1], 1, 0} to four 64-bit sums
  *   keep_u32(out, v, bits)     stores the lanes whose bit is set first; writes a whole vector */

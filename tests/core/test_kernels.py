@@ -388,6 +388,25 @@ def check_replay(kernels, rng, count):
     equal(leaves, expected)
 
 
+def check_replay_row(kernels, rng, count):
+    lanes, width, count = constants.BC_TREE_LANES, int(rng.integers(1, 129)), min(count, 255)
+    bins, found = (
+        kernels.place(rng.integers(256, size=width), np.uint8),
+        kernels.zeros(lanes, np.uint32),
+    )
+    steps = np.array(
+        [
+            [rng.integers(high, size=lanes) for high in (index + 1, width, 2, 256)]
+            for index in range(count)
+        ]
+    )
+    kernels.replay_row(kernels.place(steps, np.uint8), count, bins, width, found)
+    leaves = np.zeros(lanes, int)
+    for index, (leaf, source, wrap, limit) in enumerate(steps):
+        leaves[(leaves == leaf) & ((bins[source] - wrap) % 256 > limit)] = index + 1
+    equal(found, leaves)
+
+
 def check_add_leaf_values(kernels, rng, count):
     leaves, values = kernels.place(rng.integers(300, size=count), np.uint32), rng.random(300)
     scores = kernels.place(rng.random(count))

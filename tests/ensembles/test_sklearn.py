@@ -138,3 +138,16 @@ def test_voting_and_stacking_combine_our_models(kind, objective, voting, stackin
     alone = [member.fit(*train).score(*test) for _, member in members]
     assert voting(members).fit(*train).score(*test) > min(alone)
     assert stacking(members, cv=3).fit(*train).score(*test) > np.mean(alone) - 0.02
+
+
+def test_random_state_may_be_none_or_a_generator():
+    features, target = numeric()
+    states = None, np.random.RandomState(1), np.random.RandomState(1)
+    fresh, first, second = (
+        ours.ForestRegressor(n_estimators=1, random_state=own)
+        .fit(features, target)
+        .predict(features)
+        for own in states
+    )
+    np.testing.assert_array_equal(first, second)
+    assert not np.array_equal(fresh, first)
