@@ -62,10 +62,13 @@ def race(leaves: int, settings: Settings) -> Iterator[str | Verdict]:
     ours = bc.Booster(n_estimators=TREES, num_leaves=leaves, sampling="none", **shared).fit(
         *training
     )
+    imported = bc.from_lightgbm(lgb)
+    imported.n_jobs = settings.threads
     few = rows[: len(rows) // LIGHTGBM_PART]
     timings = time_in_turn(
         {
             "boostcore": lambda: ours.shap_values(rows).values,
+            "imported": lambda: imported.shap_values(rows).values,
             "xgboost": lambda: xgb.predict(
                 xgboost.DMatrix(rows, nthread=settings.threads), pred_contribs=True
             ),
@@ -75,9 +78,12 @@ def race(leaves: int, settings: Settings) -> Iterator[str | Verdict]:
     )
     each = {name: own.seconds / len(own.result) for name, own in timings.items()}
     shapes = {"boostcore": _our_shape(ours), "xgboost": _xgboost_shape(xgb)}
+    shapes["imported"] = shapes["lightgbm"] = _our_shape(imported)
     for name, seconds in each.items():
-        yield f"{name:10}{seconds * 1e6:9.1f} µs a row   {shapes.get(name, '')}"
-    yield f"speed over LightGBM: {each['lightgbm'] / each['boostcore']:.1f}"
+        yield f"{name:10}{seconds * 1e6:9.1f} µs a row   {shapes[name]}"
+    gap = np.abs(timings["imported"].result[: len(few)] - timings["lightgbm"].result[:, :-1]).max()
+    speed = each["lightgbm"] / each["imported"]
+    yield f"on LightGBM's own model: {speed:.1f} times its speed, with values within {gap:.1e}"
     yield Verdict("speed over XGBoost", each["xgboost"] / each["boostcore"], SPEED_OVER_XGBOOST)
 
 

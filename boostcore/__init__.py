@@ -1,5 +1,6 @@
 """Fast, reproducible gradient boosting for Parquet and Arrow tables."""
 
+from boostcore import plot
 from boostcore._core import build_info
 from boostcore._data.dataset import Dataset
 from boostcore._loading import from_lightgbm, load
@@ -31,4 +32,5 @@ __all__ = [
     "cross_validate",
     "from_lightgbm",
     "load",
+    "plot",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from boostcore._data.schema import Schema
 from boostcore._data.sources import open_source
-from boostcore._explain.readings import read_features
+from boostcore._explain.feature_values import read_features
 from boostcore._types import Floats
 from boostcore.errors import DataError
 
@@ -39,10 +39,10 @@ class Explanation:
                     f"The table has {source.row_count:,} rows, but {len(self.values):,} were "
                     "explained. Pass the table that shap_values was given."
                 )
-            readings = read_features(self._schema, source, range(len(self.feature_names)))
-            shown["data"] = np.column_stack([own.numbers for own in readings])
-            if any(own.feature.categorical or own.feature.kind == "datetime" for own in readings):
-                shown["display_data"] = np.column_stack([own.shown() for own in readings])
+            columns = list(read_features(self._schema, source, range(len(self.feature_names))))
+            shown["data"] = np.column_stack([own.numbers for own in columns])
+            if any(own.feature.categorical or own.feature.kind == "datetime" for own in columns):
+                shown["display_data"] = np.column_stack([own.shown() for own in columns])
         return shap.Explanation(
             self.values,
             self.base_values,

@@ -272,6 +272,25 @@ def test_running_out_of_memory_is_an_error(run_python):
     assert run_python(code).split() == ["refused", "refused", "7"]
 
 
+@pytest.mark.parametrize("options", [{}, {"zero_as_missing": True}])
+def test_an_imported_model_agrees_with_lightgbm(objective, options):
+    lightgbm = pytest.importorskip("lightgbm")
+    features, target = numeric(objective, rows=3000)
+    features[:, 3] = np.digitize(features[:, 0] + features[:, 4], np.linspace(-2, 2, 9)) * 7 % 10
+    features[::7, 1], features[::5, 2] = np.nan, 0
+    task = {"objective": objective.replace("squared_error", "l2")}
+    task |= {"num_class": 3} if objective == "multiclass" else {}
+    theirs = lightgbm.train(
+        task | options | {"verbose": -1, "num_threads": 1},
+        lightgbm.Dataset(features, target, categorical_feature=[3]),
+        10,
+    )
+    found = bc.from_lightgbm(theirs).shap_values(features[:200])
+    expected = theirs.predict(features[:200], pred_contrib=True).reshape(200, -1, 6)
+    close(np.atleast_3d(found.values), expected[:, :, :5].transpose(0, 2, 1), atol=1e-12)
+    close(found.base_values.reshape(200, -1), expected[:, :, 5], atol=1e-12)
+
+
 def test_an_explanation_pickles():
     features, target = numeric()
     found = fit(features, target).shap_values(features)
