@@ -22,7 +22,7 @@ typedef struct {
   double *means;  /* by output: the sum's expected value */
 } bc_credits;
 
-/* Adds to the credits. It calls `interrupted` every few milliseconds, on the caller's thread,
+/* Adds to the credits. It calls `interrupted` many times a second, on the caller's thread,
  * and stops short once that gives non-zero. */
 bc_status bc_shap_values(const bc_game *game, const bc_matrix *matrix, const bc_credits *credits,
                          bc_pool *pool, int (*interrupted)(void));
