@@ -180,7 +180,7 @@ cdef extern from "explain/shap.h" nogil:
         const bc_game *, const bc_matrix *, const bc_credits *, bc_pool *, int (*)() noexcept nogil)
 
 cdef extern from "grow/round.h" nogil:
-    enum: BC_SPLIT_LEVELS, BC_BEST_FIRST, BC_SHALLOW_FIRST, BC_NEWEST_FIRST
+    enum: BC_SPLIT_LEVELS, BC_BEST_FIRST, BC_SHALLOW_FIRST, BC_NEWEST_FIRST, BC_SYMMETRIC
     ctypedef struct bc_growth:
         int32_t max_leaves, max_depth
         int order

@@ -1,6 +1,11 @@
 # The tree learner, a round at a time.
 
-ORDERS = {"best": c.BC_BEST_FIRST, "shallow": c.BC_SHALLOW_FIRST, "newest": c.BC_NEWEST_FIRST}
+ORDERS = {
+    "best": c.BC_BEST_FIRST,
+    "shallow": c.BC_SHALLOW_FIRST,
+    "newest": c.BC_NEWEST_FIRST,
+    "symmetric": c.BC_SYMMETRIC,
+}
 
 cdef dict SAMPLERS = {
     "none": c.BC_SAMPLE_NONE,

@@ -173,10 +173,11 @@ def resolve(
     params["objective"] = resolve_objective(params, roles)
     _resolve_own_parameters(params)
     _refuse_misfits(params, roles)
-    whole_levels = given["grow_policy"] == "depthwise" and given["max_depth"] is not None
+    whole_levels = given["grow_policy"] != "leafwise" and given["max_depth"] is not None
+    usual_leaves = 64 if given["grow_policy"] == "symmetric" else 31
     chosen = {
         "learning_rate": 0.05 if given["n_estimators"] == "auto" and row_count < 100_000 else 0.1,
-        "num_leaves": None if whole_levels else 31,
+        "num_leaves": None if whole_levels else usual_leaves,
         "min_child_samples": max(1, min(20, row_count // 10)),
         "min_child_weight": _min_child_weight(roles),
         "target_statistics": "none",

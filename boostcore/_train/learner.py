@@ -14,6 +14,7 @@ from boostcore._types import Array, Mask
 
 # Past this, a leaf's histogram is dropped and summed again when it is needed.
 HISTOGRAM_BYTES = 256 << 20
+POLICY_ORDERS = {"leafwise": "best", "depthwise": "shallow", "symmetric": "symmetric"}
 
 GrownTree = tuple[bytes, bytes, int, float]
 
@@ -29,11 +30,13 @@ def growth_limits(
     """The core's growth and criterion. A parameter that the estimator lacks has no effect."""
     min_rows = max(1, params["min_child_samples"])
     max_depth = params["max_depth"] or most_leaves
+    if params["grow_policy"] == "symmetric" and params["num_leaves"] and not params["max_depth"]:
+        max_depth = params["num_leaves"].bit_length() - 1
     max_leaves = min(params["num_leaves"] or most_leaves, 2 ** min(max_depth, 30), rows // min_rows)
     growth = {
         "max_leaves": max(1, max_leaves),
         "max_depth": max_depth,
-        "order": _core.ORDERS["shallow" if params["grow_policy"] == "depthwise" else "best"],
+        "order": _core.ORDERS[POLICY_ORDERS[params["grow_policy"]]],
         "tree_feature_share": params["colsample_bytree"],
         "level_feature_share": params.get("colsample_bylevel", 1),
         "node_feature_share": params.get("colsample_bynode", 1),

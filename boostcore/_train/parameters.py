@@ -63,12 +63,17 @@ class BoosterParameters(Parameters):
         own_rules.PATH,
         "A model file that is rewritten as training goes. If it exists, the fit resumes from it.",
     ] = None
-    grow_policy: shared.GrowPolicy = "leafwise"
+    grow_policy: Annotated[
+        str,
+        rules.one_of("leafwise", "depthwise", "symmetric"),
+        "Split the leaf with the highest gain next, finish each level first, or give all nodes of "
+        "a level one test.",
+    ] = "leafwise"
     num_leaves: Annotated[
         int | Auto | None,
         rules.whole(2, MAX_LEAVES).or_("auto", None),
-        "The most leaves in a tree. `auto` is 31, or no limit for depth-wise growth with a "
-        "`max_depth`.",
+        "The most leaves in a tree. `auto` is 31, or 64 for symmetric growth; and no limit for "
+        "depth-wise or symmetric growth with a `max_depth`.",
     ] = "auto"
     max_depth: shared.MaxDepth = None
     min_child_samples: Annotated[

@@ -18,6 +18,7 @@ typedef enum {
   BC_BEST_FIRST,
   BC_SHALLOW_FIRST, /* within a level, the higher gain */
   BC_NEWEST_FIRST,  /* for trees with no limit on leaves, as it keeps a branch's rows in cache */
+  BC_SYMMETRIC,     /* a level at once, with no frontier: see symmetric.h */
 } bc_order;
 
 typedef struct {

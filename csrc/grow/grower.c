@@ -62,26 +62,31 @@ static void choose_node_features(const bc_grower *grower, const bc_leaf *leaf, u
                      bc_random(level_seed, (uint64_t)leaf->depth), features);
   keep_allowed(grower, leaf, features);
   bc_choose_features(grower->layout, features, grower->shape.growth.node_feature_share,
-                     bc_random(node_seed, (uint64_t)leaf->node), features);
+                     bc_random(node_seed, (uint64_t)(grower->joint ? leaf->depth : leaf->node)),
+                     features);
+}
+
+bc_search_state bc_grower_new_search(const bc_grower *grower, const bc_leaf *leaf) {
+  const bc_criterion *criterion = &grower->criterion;
+  const double floor = BC_MAX(criterion->min_gain, rounding_gain(criterion, leaf->total));
+  return (bc_search_state){.criterion = criterion,
+                           .total = leaf->total,
+                           .parent_score = bc_leaf_score(criterion, leaf->bounds, leaf->total),
+                           .best = {.gain = floor, .column = -1},
+                           .bounds = leaf->bounds,
+                           .directions = grower->constraints.directions};
 }
 
 static void prepare_search(bc_grower *grower, int role, bc_leaf *leaf) {
   grower->current[role] = leaf;
   grower->searching[role] = leaf && can_split(grower, leaf);
   if (!grower->searching[role]) return;
-  const bc_criterion *criterion = &grower->criterion;
-  double parent_score = bc_leaf_score(criterion, leaf->bounds, leaf->total);
-  double floor = BC_MAX(criterion->min_gain, rounding_gain(criterion, leaf->total));
-  leaf->split = (bc_split){.gain = floor, .column = -1};
+  bc_search_state search = bc_grower_new_search(grower, leaf);
+  leaf->split = search.best;
   for (int w = 0; w < grower->worker_count; w++) {
     bc_search_state *state = &grower->workers[w].of[role];
-    *state = (bc_search_state){criterion,
-                               leaf->total,
-                               parent_score,
-                               state->scratch,
-                               leaf->split,
-                               leaf->bounds,
-                               grower->constraints.directions};
+    search.scratch = state->scratch;
+    *state = search;
   }
   if (grower->narrows_features) choose_node_features(grower, leaf, grower->node_features[role]);
 }
@@ -99,6 +104,13 @@ static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
   grower->request.sums = summed->histogram->sums;
   prepare_search(grower, BC_SUMMED, summed);
   prepare_search(grower, BC_DERIVED, derived);
+}
+
+void bc_grower_request_again(bc_grower *grower, bc_leaf *leaf, const uint8_t *features) {
+  grower->request.node = NULL;
+  request_sums(grower, leaf, NULL);
+  memcpy(leaf->histogram->live, features, (size_t)grower->layout->feature_count);
+  grower->searching[BC_SUMMED] = false;
 }
 
 bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums total,
@@ -123,8 +135,11 @@ static void search_feature(bc_grower *grower, int role, int32_t f, int worker) {
   if (grower->narrows_features && !grower->node_features[role][f]) return;
   const bc_feature *feature = &grower->layout->features[f];
   bc_histogram *histogram = grower->current[role]->histogram;
-  bool possible = (feature->categorical ? bc_search_levels : bc_search_ordered)(
-      &grower->workers[worker].of[role], feature, bc_planes_from(histogram->sums, feature->offset));
+  bc_search_state *search = &grower->workers[worker].of[role];
+  const bc_planes sums = bc_planes_from(histogram->sums, feature->offset);
+  bool possible = grower->joint          ? bc_joint_add(grower->joint, search, f, sums)
+                  : feature->categorical ? bc_search_levels(search, feature, sums)
+                                         : bc_search_ordered(search, feature, sums);
   if (!possible) histogram->live[f] = 0;
 }
 
@@ -170,7 +185,7 @@ void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feat
     if (!live[f]) {
       const uint8_t *next = memchr(live + f, 1, (size_t)(end_feature - f));
       f = next ? (int32_t)(next - live) : end_feature;
-    } else if (grower->layout->features[f].brief) {
+    } else if (grower->layout->features[f].brief && !grower->joint) {
       f = search_brief_run(grower, f, end_feature, worker);
     } else {
       search_alone(grower, f++, worker);
@@ -239,16 +254,23 @@ static bool request_children(bc_grower *grower, bc_leaf *left, bc_leaf *right) {
   return true;
 }
 
+bool bc_grower_split(bc_grower *grower, bc_leaf *leaf) {
+  return request_children(grower, leaf, split_leaf(grower, leaf));
+}
+
+bool bc_grower_request_waiting(bc_grower *grower) {
+  if (!grower->waiting) return false;
+  grower->request.node = NULL;
+  request_sums(grower, grower->waiting, NULL);
+  grower->waiting = NULL;
+  return true;
+}
+
 bool bc_grower_next(bc_grower *grower) {
   conclude_search(grower, BC_SUMMED);
   conclude_search(grower, BC_DERIVED);
-  if (grower->waiting) {
-    grower->request.node = NULL;
-    request_sums(grower, grower->waiting, NULL);
-    grower->waiting = NULL;
-    return true;
-  }
-  for (bc_leaf *left; (left = bc_shape_next(&grower->shape));)
-    if (request_children(grower, left, split_leaf(grower, left))) return true;
+  if (bc_grower_request_waiting(grower)) return true;
+  for (bc_leaf *leaf; (leaf = bc_shape_next(&grower->shape));)
+    if (bc_grower_split(grower, leaf)) return true;
   return false;
 }

@@ -10,6 +10,7 @@
 #define BC_GROWER_H
 
 #include "grow/constraints.h"
+#include "grow/joint.h"
 #include "grow/shape.h"
 
 typedef struct {
@@ -40,7 +41,8 @@ typedef struct {
   bc_histogram_store store;
   bc_leaf *leaves;
   uint8_t *tree_features, *node_features[2];
-  uint8_t *path_sets; /* by leaf: the constraints' sets that hold every column above it */
+  uint8_t *path_sets;     /* by leaf: the constraints' sets that hold every column above it */
+  bc_joint_search *joint; /* if set, searches add to it, and find no split for each leaf */
 
   bc_criterion criterion; /* in quanta */
   uint64_t seed;
@@ -56,5 +58,16 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
                      uint64_t seed);
 void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker);
 bool bc_grower_next(bc_grower *grower);
+
+/* The parts of a step, for other orders of growth. Those that return true have made a request. */
+
+/* Carries out `leaf->split`, and asks for the sums of the children that can split. */
+bool bc_grower_split(bc_grower *grower, bc_leaf *leaf);
+/* Asks for the second of those children, if subtraction could not give its sums. */
+bool bc_grower_request_waiting(bc_grower *grower);
+/* Asks for these features' sums of a leaf that has lost its histogram, with no search. */
+void bc_grower_request_again(bc_grower *grower, bc_leaf *leaf, const uint8_t *features);
+/* A search of the leaf that has found nothing yet, and has no scratch. */
+bc_search_state bc_grower_new_search(const bc_grower *grower, const bc_leaf *leaf);
 
 #endif

@@ -1,6 +1,6 @@
 /* One leaf's sums for every bin, and a store of such histograms with a cap on its bytes.
- * Once searched, an ordered feature's sums are cumulative; a category's and a brief
- * feature's stay as they are. */
+ * Once searched, an ordered feature's sums are cumulative; a category's stay as they are, and
+ * so do a brief feature's outside a joint search. */
 #ifndef BC_HISTOGRAM_H
 #define BC_HISTOGRAM_H
 

@@ -5,6 +5,7 @@
 #include "grow/builder.h"
 #include "grow/criterion.h"
 #include "grow/packing.h"
+#include "grow/symmetric.h"
 #include "kernels/kernels.h"
 #include "predict/router.h"
 
@@ -22,6 +23,7 @@ struct bc_learner {
   bc_shards shards;
   bc_builder builder;
   _Alignas(BC_CACHE_LINE) bc_grower grower; /* apart, as it changes at every split */
+  bc_symmetric symmetric;
   bc_probe probe;
   worker_maxima *maxima;
   double *leaf_values;
@@ -62,6 +64,8 @@ bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings
   bc_builder_take(&learner->builder, arena, layout, &learner->shards, pool);
   bc_grower_take(&learner->grower, arena, layout, &settings->growth, &settings->constraints,
                  bc_pool_size(pool));
+  if (settings->growth.order == BC_SYMMETRIC)
+    bc_symmetric_take(&learner->symmetric, arena, &learner->grower);
   learner->maxima = BC_TAKE(arena, worker_maxima, bc_pool_size(pool));
   learner->leaf_values = BC_TAKE(arena, double, max_leaves);
   learner->node_bounds = BC_TAKE(arena, bc_bounds, 2 * (int64_t)max_leaves);
@@ -183,8 +187,9 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   bc_criterion criterion =
       bc_criterion_in_quanta(lesson->rule.criterion, gradient_quantum, hessian_quantum);
   bc_grower *grower = &learner->grower;
+  const bool symmetric = grower->shape.growth.order == BC_SYMMETRIC;
   for (bool more = bc_grower_start(grower, &criterion, total, seed); more;
-       more = bc_grower_next(grower))
+       more = symmetric ? bc_symmetric_next(&learner->symmetric) : bc_grower_next(grower))
     serve_request(learner, &packing);
 
   *outcome = (bc_outcome){.tree = grower->shape.tree, .sampled_rows = (int64_t)total.count};
@@ -194,6 +199,7 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   if (bc_fit_leaves(&grower->shape.tree, learner->layout, &rows, &lesson->rule,
                     learner->shards.spare, learner->pool))
     return BC_NO_MEMORY;
+  if (symmetric) bc_symmetric_align_missing(&grower->shape.tree, learner->layout);
   if (draw.kind == BC_SAMPLE_GOSS)
     take_sample_steps(learner, outcome, gradient_quantum / hessian_quantum);
   if (refit_leaves(learner)) return BC_NO_MEMORY;

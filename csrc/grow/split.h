@@ -40,6 +40,41 @@ BC_INLINE bool bc_left_is_larger(bc_sums left, bc_sums total) {
   return 2 * left.count > total.count;
 }
 
+/* The thresholds that leave enough rows on each side. */
+bc_candidates bc_list_thresholds(const bc_search_state *search, const bc_feature *feature,
+                                 bc_planes cumulative, bool missing_left);
+
+/* So few give no room to overfit, and need no smoothing. */
+BC_INLINE bool bc_has_few_levels(const bc_feature *feature) {
+  return feature->bin_count - !feature->has_missing <= 4;
+}
+
+BC_INLINE bc_criterion bc_criterion_for(const bc_criterion *criterion, const bc_feature *feature) {
+  bc_criterion own = *criterion;
+  if (feature->categorical && !bc_has_few_levels(feature)) own.l2 += own.category_l2;
+  return own;
+}
+
+/* Lists the bins in order of rank, at most BC_SPLIT_LEVELS from each end, and returns how many. */
+int32_t bc_rank_levels(const bc_criterion *criterion, const bc_feature *feature, bc_planes sums,
+                       int64_t *scratch, uint16_t *ranked);
+
+/* Running sums over a list of levels, padded for the kernels. */
+typedef struct {
+  double gradient[BC_SPLIT_LEVELS + 8], hessian[BC_SPLIT_LEVELS + 8], count[BC_SPLIT_LEVELS];
+} bc_chain;
+
+/* Candidate i sends bins[0], bins[step], ... bins[i * step] left. They point into `chain`. */
+bc_candidates bc_list_chain(const bc_search_state *search, bc_planes sums, const uint16_t *bins,
+                            int step, int32_t length, bc_chain *chain);
+
+BC_INLINE void bc_send_left(bc_split *split, uint16_t bin) {
+  if (bin == BC_MISSING_BIN)
+    split->missing_left = true;
+  else
+    split->levels[split->level_count++] = bin;
+}
+
 /* Both return false if the row counts rule the feature out here and in all descendants. */
 bool bc_search_ordered(bc_search_state *search, const bc_feature *feature, bc_planes cumulative);
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums);

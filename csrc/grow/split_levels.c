@@ -4,7 +4,6 @@
 #include "kernels/kernels.h"
 
 enum {
-  FEW_LEVELS = 4,  /* so few give no room to overfit, and need no smoothing */
   LEVEL_ROWS = 10, /* a level with fewer rows in the leaf is rare */
   BIN_BITS = 16,
 };
@@ -63,19 +62,45 @@ static int32_t sort_ends(int64_t *keys, int32_t count, int64_t *sorted) {
   return 2 * BC_SPLIT_LEVELS;
 }
 
-static void try_end(bc_search_state *search, const bc_feature *feature, bc_planes sums,
-                    const bc_criterion *criterion, const int64_t *end, int step, int32_t length) {
-  enum { PADDED = BC_SPLIT_LEVELS + 8 };
-  double gradient[PADDED] = {0}, hessian[PADDED] = {0}, count[BC_SPLIT_LEVELS];
-  bc_candidates candidates = {gradient, hessian, .total = search->total,
-                              .score_to_beat = bc_score_to_beat(search), .bounds = search->bounds};
+int32_t bc_rank_levels(const bc_criterion *criterion, const bc_feature *feature, bc_planes sums,
+                       int64_t *scratch, uint16_t *ranked) {
+  const bool few = bc_has_few_levels(feature);
+  int32_t count =
+      list_levels(sums, feature->bin_count, few ? 1 : BC_MIN(LEVEL_ROWS, criterion->min_rows),
+                  few ? 0 : criterion->category_smoothing, scratch);
+  int64_t sorted[2 * BC_SPLIT_LEVELS];
+  count = sort_ends(scratch, count, sorted);
+  for (int32_t i = 0; i < count; i++) ranked[i] = (uint16_t)bin_of(sorted[i]);
+  return count;
+}
+
+bc_candidates bc_list_chain(const bc_search_state *search, bc_planes sums, const uint16_t *bins,
+                            int step, int32_t length, bc_chain *chain) {
+  const double fewest = search->criterion->min_rows, most = search->total.count - fewest;
+  int32_t begin = 0, end = 0;
   bc_sums left = {0};
   for (int32_t i = 0; i < length; i++) {
-    left = bc_sums_plus(left, bc_sums_at(sums, bin_of(end[i * step])));
-    gradient[i] = left.gradient, hessian[i] = left.hessian, count[i] = left.count;
-    candidates.begin += left.count < criterion->min_rows;
-    candidates.end += left.count <= search->total.count - criterion->min_rows;
+    left = bc_sums_plus(left, bc_sums_at(sums, bins[i * step]));
+    chain->gradient[i] = left.gradient, chain->hessian[i] = left.hessian;
+    chain->count[i] = left.count;
+    begin += left.count < fewest;
+    end += left.count <= most;
   }
+  memset(chain->gradient + length, 0, BC_CACHE_LINE);
+  memset(chain->hessian + length, 0, BC_CACHE_LINE);
+  return (bc_candidates){chain->gradient,
+                         chain->hessian,
+                         begin,
+                         end,
+                         search->total,
+                         .score_to_beat = bc_score_to_beat(search),
+                         .bounds = search->bounds};
+}
+
+static void try_end(bc_search_state *search, const bc_feature *feature, bc_planes sums,
+                    const bc_criterion *criterion, const uint16_t *end, int step, int32_t length) {
+  bc_chain chain;
+  const bc_candidates candidates = bc_list_chain(search, sums, end, step, length, &chain);
   if (candidates.begin >= candidates.end) return;
 
   int32_t last;
@@ -84,15 +109,9 @@ static void try_end(bc_search_state *search, const bc_feature *feature, bc_plane
   if (score == 0 || !bc_beats(score - search->parent_score, feature->column, best)) return;
   *best = (bc_split){.gain = score - search->parent_score,
                      .column = feature->column,
-                     .left = {gradient[last], hessian[last], count[last]}};
+                     .left = {chain.gradient[last], chain.hessian[last], chain.count[last]}};
   best->missing_left = !sums.count[BC_MISSING_BIN] && bc_left_is_larger(best->left, search->total);
-  for (int32_t i = 0; i <= last; i++) {
-    int32_t bin = bin_of(end[i * step]);
-    if (bin == BC_MISSING_BIN)
-      best->missing_left = true;
-    else
-      best->levels[best->level_count++] = (uint16_t)bin;
-  }
+  for (int32_t i = 0; i <= last; i++) bc_send_left(best, end[i * step]);
 }
 
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums) {
@@ -100,18 +119,13 @@ bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_pla
   if (feature->bin_count <= BC_SPLIT_LEVELS &&
       bc_kernels->score_ceiling(sums, feature->bin_count) < bc_score_to_beat(search))
     return true;
-  bc_criterion criterion = *search->criterion;
-  bool few = feature->bin_count - !feature->has_missing <= FEW_LEVELS;
-  if (!few) criterion.l2 += criterion.category_l2;
-  int32_t count =
-      list_levels(sums, feature->bin_count, few ? 1 : BC_MIN(LEVEL_ROWS, criterion.min_rows),
-                  few ? 0 : criterion.category_smoothing, search->scratch);
-  if (!count || sums.count[bin_of(search->scratch[0])] == search->total.count) return false;
+  const bc_criterion criterion = bc_criterion_for(search->criterion, feature);
+  uint16_t ranked[2 * BC_SPLIT_LEVELS];
+  const int32_t count = bc_rank_levels(&criterion, feature, sums, search->scratch, ranked);
+  if (!count || sums.count[ranked[0]] == search->total.count) return false;
 
-  int64_t sorted[2 * BC_SPLIT_LEVELS];
-  count = sort_ends(search->scratch, count, sorted);
   int32_t length = (count + 1) / 2;
-  try_end(search, feature, sums, &criterion, sorted, 1, length);
-  try_end(search, feature, sums, &criterion, sorted + count - 1, -1, length);
+  try_end(search, feature, sums, &criterion, ranked, 1, length);
+  try_end(search, feature, sums, &criterion, ranked + count - 1, -1, length);
   return true;
 }

@@ -27,14 +27,13 @@ BC_INLINE void try_candidates(bc_search_state *search, const bc_feature *feature
       sums.count[BC_MISSING_BIN] ? missing_left : bc_left_is_larger(best->left, search->total);
 }
 
-static bool try_thresholds(bc_search_state *search, const bc_feature *feature, bc_planes sums,
-                           bool missing_left) {
+BC_INLINE bc_candidates list_thresholds(const bc_search_state *search, const bc_feature *feature,
+                                        bc_planes sums, bool missing_left, double least_values) {
   const bc_sums total = search->total, missing = bc_sums_at(sums, BC_MISSING_BIN);
   const bc_sums skipped = missing_left ? (bc_sums){0} : missing;
   const double min_rows = search->criterion->min_rows;
-  /* With no value on the left, the split would mirror one that has missing values on the right. */
-  double fewest = BC_MAX(skipped.count + min_rows, missing.count + 1);
-  bc_candidates candidates = {
+  double fewest = BC_MAX(skipped.count + min_rows, missing.count + least_values);
+  return (bc_candidates){
       sums.gradient,
       sums.hessian,
       first_reaching(sums.count, feature->bin_count, fewest),
@@ -44,9 +43,20 @@ static bool try_thresholds(bc_search_state *search, const bc_feature *feature, b
       bc_score_to_beat(search),
       search->bounds,
       search->directions ? search->directions[feature->column] : 0};
+}
+
+bc_candidates bc_list_thresholds(const bc_search_state *search, const bc_feature *feature,
+                                 bc_planes cumulative, bool missing_left) {
+  return list_thresholds(search, feature, cumulative, missing_left, 0);
+}
+
+static bool try_thresholds(bc_search_state *search, const bc_feature *feature, bc_planes sums,
+                           bool missing_left) {
+  /* With no value on the left, the split would mirror one that has missing values on the right. */
+  bc_candidates candidates = list_thresholds(search, feature, sums, missing_left, 1);
   if (candidates.begin >= candidates.end) return false;
   try_candidates(search, feature, sums, &candidates, missing_left);
-  if (candidates.direction && sums.count[candidates.end - 1] == total.count) {
+  if (candidates.direction && sums.count[candidates.end - 1] == search->total.count) {
     /* The last candidate parts missing values from the rest, which has no direction to keep. */
     candidates.begin = candidates.end - 1;
     candidates.direction = 0;

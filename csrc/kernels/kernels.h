@@ -65,6 +65,9 @@ typedef struct {
    * sums are padded. */
   double (*best_candidate)(const bc_candidates *candidates, const bc_criterion *criterion,
                            int32_t *best);
+  /* Adds each candidate's score less `score_to_beat` to its entry of `gains`, if it meets
+   * `min_hessian` and `direction`. The sums are padded. */
+  void (*add_gains)(const bc_candidates *candidates, const bc_criterion *criterion, double *gains);
   /* At least the score of any split of these bins in two. The sums are padded. */
   double (*score_ceiling)(bc_planes bins, int32_t count);
   /* Sorts a few distinct keys into `sorted`. `keys` is padded. */

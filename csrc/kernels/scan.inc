@@ -8,6 +8,25 @@ BC_INLINE f64v bounded_score(f64v gradient, f64v curvature, double l1, bc_bounds
   return -*step * (gradient + gradient + curvature * *step) - 2 * l1 * abs_f64(*step);
 }
 
+/* Both children's scores, from candidate `at` on. Clears the lanes that break a limit. */
+BC_INLINE f64v score_candidates(const bc_candidates *c, const bc_criterion *limits, int32_t at,
+                                bool bounded, i64v *allowed) {
+  f64v left = load_f64(c->gradient + at) - c->skipped.gradient, right = c->total.gradient - left;
+  f64v left_hessian = load_f64(c->hessian + at) - c->skipped.hessian;
+  f64v right_hessian = c->total.hessian - left_hessian;
+  *allowed &= (i64v)(min_f64(left_hessian, right_hessian) >= limits->min_hessian);
+  left_hessian += limits->l2;
+  right_hessian += limits->l2;
+  if (!bounded)
+    return (left * left * right_hessian + right * right * left_hessian) /
+           (left_hessian * right_hessian);
+  f64v left_step, right_step;
+  f64v score = bounded_score(left, left_hessian, limits->l1, c->bounds, &left_step) +
+               bounded_score(right, right_hessian, limits->l1, c->bounds, &right_step);
+  *allowed &= (i64v)((right_step - left_step) * (double)c->direction >= 0);
+  return score;
+}
+
 BC_INLINE double scan_candidates(const bc_candidates *candidates, const bc_criterion *criterion,
                                  bool bounded, int32_t *best) {
   const bc_candidates c = *candidates;
@@ -16,24 +35,9 @@ BC_INLINE double scan_candidates(const bc_candidates *candidates, const bc_crite
   const double floor = BC_MIN(c.score_to_beat, 0);
   f64v top = splat_f64(floor), top_index = {0}, index = lane_numbers() + (double)c.begin;
   for (int32_t at = c.begin; at < c.end; at += F64_LANES, index += (double)F64_LANES) {
-    f64v left = load_f64(c.gradient + at) - c.skipped.gradient, right = c.total.gradient - left;
-    f64v left_hessian = load_f64(c.hessian + at) - c.skipped.hessian;
-    f64v right_hessian = c.total.hessian - left_hessian, score;
-    i64v allowed = (i64v)(min_f64(left_hessian, right_hessian) >= limits.min_hessian) &
-                   (i64v)(index < (double)c.end);
-    left_hessian += limits.l2;
-    right_hessian += limits.l2;
-    if (bounded) {
-      f64v left_step, right_step;
-      score = bounded_score(left, left_hessian, limits.l1, c.bounds, &left_step) +
-              bounded_score(right, right_hessian, limits.l1, c.bounds, &right_step);
-      allowed &= (i64v)((right_step - left_step) * (double)c.direction >= 0);
-      score = select_f64(allowed, score, splat_f64(floor));
-    } else {
-      score = (left * left * right_hessian + right * right * left_hessian) /
-              (left_hessian * right_hessian);
-      score = (f64v)((i64v)score & allowed);
-    }
+    i64v allowed = (i64v)(index < (double)c.end);
+    f64v score = score_candidates(&c, &limits, at, bounded, &allowed);
+    score = bounded ? select_f64(allowed, score, splat_f64(floor)) : (f64v)((i64v)score & allowed);
     top_index = max_f64(top_index, (f64v)((i64v)index & (i64v)(score > top)));
     top = max_f64(score, top);
   }
@@ -94,6 +98,30 @@ static double best_candidate(const bc_candidates *candidates, const bc_criterion
     if (score == 0 || keeps_to_bounds(candidates, criterion->l2, *best)) return score;
   }
   return scan_candidates(candidates, criterion, true, best);
+}
+
+BC_INLINE void add_candidates(const bc_candidates *candidates, const bc_criterion *criterion,
+                              bool bounded, double *gains) {
+  const bc_candidates c = *candidates;
+  const bc_criterion limits = *criterion;
+  for (int32_t at = c.begin; at < c.end; at += F64_LANES) {
+    i64v allowed = ~(i64v){0};
+    f64v gain = score_candidates(&c, &limits, at, bounded, &allowed) - c.score_to_beat;
+    gain = (f64v)((i64v)gain & allowed);
+    if (at + F64_LANES <= c.end)
+      store_f64(gains + at, load_f64(gains + at) + gain);
+    else /* what follows may be another thread's */
+      for (int lane = 0; lane < c.end - at; lane++) gains[at + lane] += gain[lane];
+  }
+}
+
+static void add_gains(const bc_candidates *candidates, const bc_criterion *criterion,
+                      double *gains) {
+  if (criterion->l1 == 0 && !candidates->direction && candidates->bounds.lowest == -INFINITY &&
+      candidates->bounds.highest == INFINITY)
+    add_candidates(candidates, criterion, false, gains);
+  else
+    add_candidates(candidates, criterion, true, gains);
 }
 
 /* Counting smaller keys has no branch to mispredict, which beats any sort on a few dozen. */

@@ -33,6 +33,7 @@ const bc_kernel_table BC_TABLE = {
     .complete = complete,
     .settle = settle,
     .best_candidate = best_candidate,
+    .add_gains = add_gains,
     .score_ceiling = score_ceiling,
     .sort_few = sort_few,
     .score_cuts = score_cuts,

@@ -267,6 +267,26 @@ def check_constrained_candidates(kernels, rng, left, total):
     close(found, scores.max() if np.isfinite(scores.max()) else 0, rtol=1e-11)
 
 
+def check_add_gains(kernels, rng, count):
+    left, skipped = random_histogram(rng, count).cumsum(axis=1), np.array([-70.0, 40.0])
+    total, (begin, end) = left[:, -1] + [300, 200], np.sort(rng.integers(count + 1, size=2))
+    sums, right = kernels.place(left + skipped[:, None]), total[:, None] - left
+    fields = {"gradient": sums[0], "hessian": sums[1], "begin": begin, "end": end}
+    fields |= {"total": total.tolist(), "skipped": skipped.tolist(), "score_to_beat": 50}
+    for l1, max_step, direction in [(0, np.inf, 0), (0, np.inf, 1), (0, 0.3, 0), (200, 0.4, -1)]:
+        settings = Settings(reg_alpha=l1, reg_lambda=9, max_delta_step=max_step)
+        allowed = np.minimum(left[1], right[1]) >= 400
+        allowed &= (settings.step(*right) - settings.step(*left)) * direction >= 0
+        allowed[:begin] = allowed[end:] = False
+        gains = kernels.place(rng.random(count))
+        expected = gains + (settings.score(*left) + settings.score(*right) - 50) * allowed
+        candidates = record(
+            "bc_candidates", **fields, bounds=[-max_step, max_step], direction=direction
+        )
+        kernels.add_gains(candidates, record("bc_criterion", l1=l1, l2=9, min_hessian=400), gains)
+        close(gains, expected, rtol=1e-12, atol=1e-9)
+
+
 def check_score_ceiling(kernels, rng, count):
     sums = kernels.place([*random_histogram(rng, count), np.ones(count)])
     a_leaf_for_each_bin = np.sum(sums[0] ** 2 / np.maximum(sums[1], 1))

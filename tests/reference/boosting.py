@@ -6,7 +6,9 @@ from tests.reference import losses
 from tests.reference.tree import Settings, grow
 
 
-def boost(table, targets, weights=None, *, objective, n_estimators, learning_rate, **settings):
+def boost(
+    table, targets, weights=None, *, objective, n_estimators, learning_rate, grow=grow, **settings
+):
     """The rows' raw scores, shaped as a model gives them, and every split's gain."""
     weights = np.ones(len(targets)) if weights is None else weights / weights.mean()
     scores = np.tile(losses.starting_scores(objective, targets, weights)[:, None], len(targets))

@@ -26,6 +26,8 @@ CASES = {
     "wide bins": (mixed, "squared_error", {"max_bin": 2000, "reg_alpha": 1, "max_delta_step": 1}),
     "large trees": (mixed, "squared_error", {"num_leaves": 400, "min_child_samples": 2}),
     "depthwise": (mixed, "binary", {"grow_policy": "depthwise", "max_depth": 6}),
+    "symmetric": (mixed, "binary", {"grow_policy": "symmetric", "colsample_bynode": 0.8}),
+    "symmetric sparse": (sparse, "squared_error", {"grow_policy": "symmetric", "sampling": "goss"}),
 }
 
 
