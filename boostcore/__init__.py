@@ -15,6 +15,7 @@ from boostcore.errors import (
     ParameterError,
 )
 from boostcore.forest import Forest
+from boostcore.greedy_forest import GreedyForest
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ __all__ = [
     "DataError",
     "Dataset",
     "Forest",
+    "GreedyForest",
     "ModelFileError",
     "NotFittedError",
     "ParameterError",

@@ -10,8 +10,11 @@ from boostcore._model import storage
 from boostcore.adaboost import AdaBoost
 from boostcore.booster import Booster
 from boostcore.forest import Forest
+from boostcore.greedy_forest import GreedyForest
 
-ESTIMATORS: dict[str, type[Estimator]] = {own.__name__: own for own in (Booster, Forest, AdaBoost)}
+ESTIMATORS: dict[str, type[Estimator]] = {
+    own.__name__: own for own in (Booster, Forest, AdaBoost, GreedyForest)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:

@@ -210,6 +210,39 @@ class DirectLearner:
     def fit(self, weights: Floats, seed: int) -> tuple[bytes, bytes, bytes, bytes]:
         """A tree's NODEs, level lists, and its leaves' classes and shares."""
 
+class GreedyGrower:
+    """Grows a Regularized Greedy Forest's trees, for a loss with one output."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        pool: Pool,
+        *,
+        loss: str,
+        gradient_unit: float,
+        growth: dict[str, float],
+        criterion: dict[str, float],
+        weights: Floats | None,
+        included: Array | None,
+    ) -> None: ...
+    def grow(
+        self, targets: Floats, scores: Floats, spare_leaves: int, seed: int
+    ) -> tuple[bytes, bytes] | None:
+        """The next tree's NODEs and level lists, if there is one. It is added to `scores`."""
+
+class Membership:
+    """Which rows lie in which leaves of a router's trees. It overwrites the router's values."""
+
+    def __init__(self, router: Router) -> None: ...
+    @property
+    def leaf_count(self) -> int: ...
+    def spread(self, matrix: Matrix, by_leaf: Floats, by_row: Floats, pool: Pool) -> None:
+        """Adds to each row the values of its leaves."""
+
+    def sums(self, matrix: Matrix, by_row: Floats, pool: Pool) -> Floats: ...
+    def revalue(self, by_leaf: Floats) -> None:
+        """Writes the values into the nodes that the router was made from."""
+
 class Learner:
     """Its arguments are the fields of bc_growth, bc_criterion and bc_constraints."""
 

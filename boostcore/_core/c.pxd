@@ -241,6 +241,26 @@ cdef extern from "grow/direct.h" nogil:
     void bc_direct_destroy(bc_direct *)
     const bc_tree *bc_direct_fit(bc_direct *, const double *, uint64_t)
 
+cdef extern from "greedy/steps.h" nogil:
+    ctypedef struct bc_greedy
+    ctypedef struct bc_greedy_order:
+        bc_loss loss
+        const double *targets
+        const double *weights
+        double *scores
+        bc_step_rule rule
+        int32_t spare_leaves
+        uint64_t seed
+    bc_greedy *bc_greedy_create(const bc_layout *, const bc_learner_settings *, bc_pool *)
+    void bc_greedy_destroy(bc_greedy *)
+    bc_status bc_greedy_grow(bc_greedy *, const bc_greedy_order *, bc_tree *)
+
+cdef extern from "greedy/membership.h" nogil:
+    bc_status bc_spread_to_rows(bc_router *, const bc_matrix *, const double *, double *, bc_pool *)
+    bc_status bc_sum_by_leaf(
+        const bc_router *, const bc_matrix *, const double *, double *, bc_pool *)
+    void bc_revalue_trees(const bc_tree *, int32_t, const double *)
+
 cdef extern from "sample/bag.h" nogil:
     ctypedef struct bc_bag:
         int64_t draws

@@ -47,7 +47,7 @@ class _Classification(Loss):
         return fill
 
     def core_link(self) -> str | None:
-        return {"Booster": "chances", "Forest": super().core_link()}.get(self._estimator)
+        return {"AdaBoost": None, "Forest": super().core_link()}.get(self._estimator, "chances")
 
     def link(self, scores: Floats, pool: _core.Pool) -> Floats:
         if self._estimator == "Forest":  # its scores are shares already

@@ -81,8 +81,8 @@ class Model:
 
     @functools.cached_property
     def combination(self) -> Combination:
-        """A Booster has a tree for each output; in the others, one tree serves all classes."""
-        per_round = len(self.starting_scores) if self.estimator == "Booster" else 1
+        """In a Forest or AdaBoost one tree serves all classes; the others have one for each."""
+        per_round = 1 if self.estimator in ("Forest", "AdaBoost") else len(self.starting_scores)
         kind, weights = "sum", np.ones(len(self.trees) // per_round)
         if self.estimator == "Forest":
             kind = "mean"

@@ -8,14 +8,16 @@ from boostcore._parameters import Parameters
 from boostcore._train import shared_parameters as shared
 from boostcore._train.shared_parameters import Auto
 
+PlainObjective = Annotated[
+    str,
+    rules.one_of("auto", "squared_error", "binary", "multiclass"),
+    "Quantities or classes. `auto` reads the target as the Booster does.",
+]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _DirectParameters(Parameters):
-    objective: Annotated[
-        str,
-        rules.one_of("auto", "squared_error", "binary", "multiclass"),
-        "Quantities or classes. `auto` reads the target as the Booster does.",
-    ] = "auto"
+    objective: PlainObjective = "auto"
     metric: shared.Metric = None
     time_limit: shared.TimeLimit = None
     grow_policy: shared.GrowPolicy = "leafwise"

@@ -75,10 +75,10 @@ Verbose = Annotated[
 ]
 
 
-def refuse_unused_fraction(given: dict[str, Any]) -> None:
-    stops_early = given["n_estimators"] == "auto" or given["early_stopping_rounds"] is not None
+def refuse_unused_fraction(given: dict[str, Any], size: str = "n_estimators") -> None:
+    stops_early = given[size] == "auto" or given["early_stopping_rounds"] is not None
     if given["validation_fraction"] is not None and not stops_early:
         raise ParameterError(
             "validation_fraction is only used for early stopping. "
-            "Set early_stopping_rounds too, or leave n_estimators at 'auto'."
+            f"Set early_stopping_rounds too, or leave {size} at 'auto'."
         )
