@@ -140,7 +140,8 @@ CASES: dict[str, Case] = {
     f"{method}_{table}": partial(race, method, table)
     for method in SPEEDS
     for table in (*GENERATED, "bank_marketing", "california_housing", "letter", "adult", "flights")
-    if method != "adaboost" or table not in ("adult", "flights", "quantity_100k")
+    # scikit-learn's AdaBoost takes no missing values.
+    if method != "adaboost" or table not in ("adult", "bank_marketing", "flights", "quantity_100k")
 }
 
 if __name__ == "__main__":

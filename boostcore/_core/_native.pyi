@@ -203,7 +203,7 @@ class DirectLearner:
         impurity: str,
         growth: dict[str, float],
         criterion: dict[str, float],
-        random_cuts: bool,
+        middles: Floats | None,
         random_ties: bool,
         votes: bool,
     ) -> None: ...

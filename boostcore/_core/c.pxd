@@ -229,12 +229,16 @@ cdef extern from "grow/round.h" nogil:
 cdef extern from "grow/direct.h" nogil:
     ctypedef enum bc_impurity:
         BC_VARIANCE, BC_GINI, BC_ERROR
+    ctypedef struct bc_bin_middles:
+        const double *values
+        const int64_t *starts
     ctypedef struct bc_direct_settings:
         bc_growth growth
         bc_criterion criterion
         bc_impurity impurity
         int32_t class_count
-        bint random_cuts, random_ties, votes
+        bc_bin_middles middles
+        bint random_ties, votes
         const double *targets
     ctypedef struct bc_direct
     bc_direct *bc_direct_create(const bc_matrix *, const bc_direct_settings *, bc_pool *)

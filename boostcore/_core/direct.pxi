@@ -33,7 +33,7 @@ cdef class DirectLearner:
         str impurity,
         dict growth,
         dict criterion,
-        bint random_cuts,
+        const double[::1] middles,
         bint random_ties,
         bint votes,
     ):
@@ -48,10 +48,16 @@ cdef class DirectLearner:
         for column in range(own.column_count):
             require(not own.columns[column].categorical
                     or own.columns[column].bin_count <= c.BC_SPLIT_LEVELS + 1, "too many levels")
+        cdef const int64_t[::1] starts = np.cumsum(
+            [0] + [own.columns[column].bin_count for column in range(own.column_count)], dtype=np.int64)
+        require(middles is None or middles.shape[0] == starts[own.column_count], "one middle per bin")
+        cdef c.bc_bin_middles drawn = c.bc_bin_middles(NULL, &starts[0])
+        if middles is not None:
+            drawn.values = &middles[0]
         cdef c.bc_direct_settings settings = c.bc_direct_settings(
-            growth, criterion, IMPURITIES[impurity], class_count, random_cuts, random_ties, votes,
+            growth, criterion, IMPURITIES[impurity], class_count, drawn, random_ties, votes,
             &targets[0])
-        self.matrix, self.owners = matrix, (targets, pool)
+        self.matrix, self.owners = matrix, (targets, pool, middles, starts)
         self.direct = <c.bc_direct *>allocated(c.bc_direct_create(own, &settings, pool.pool))
 
     def __dealloc__(self):

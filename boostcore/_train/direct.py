@@ -6,14 +6,23 @@ from typing import Any
 import numpy as np
 
 from boostcore import _core
-from boostcore._data.bins import is_levels
+from boostcore._data.bins import Bins, bin_count, is_levels
 from boostcore._model.trees import Trees
 from boostcore._train.inputs import Inputs
 from boostcore._train.learner import growth_limits
 from boostcore._train.ranked import column_tables, ranked_matrix
 from boostcore._train.task import Task
+from boostcore._types import Floats
 
 DirectTree = Sequence[bytes]
+
+
+def _middles(bins: Bins) -> Floats:
+    """A value for each bin. The outermost two are at their only edge."""
+    if is_levels(bins) or not len(bins):
+        return np.arange(bin_count(bins), dtype=np.float64)
+    halves = np.pad(bins, (2, 1), "edge") / 2
+    return np.asarray(halves[:-1] + halves[1:])
 
 
 class DirectGrowth:
@@ -37,7 +46,7 @@ class DirectGrowth:
         self.valid = None if inputs.valid is None else ranked_matrix(inputs.valid, orders, pool)
 
     def learner(
-        self, pool: _core.Pool, *, by_error: bool = False, **options: bool
+        self, pool: _core.Pool, *, random_cuts: bool, by_error: bool = False, **options: bool
     ) -> _core.DirectLearner:
         classes = self._task.classes
         growth, criterion = growth_limits(self._params, self.matrix.row_count, most_leaves=1 << 29)
@@ -51,6 +60,9 @@ class DirectGrowth:
             impurity="variance" if classes is None else "error" if by_error else "gini",
             growth=growth,
             criterion=criterion,
+            middles=np.concatenate([_middles(t.values) for t in self.tables])
+            if random_cuts
+            else None,
             **options,
         )
 

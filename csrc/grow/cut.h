@@ -11,6 +11,12 @@ typedef enum { BC_VARIANCE, BC_GINI, BC_ERROR } bc_impurity;
 
 typedef double bc_pair __attribute__((vector_size(16)));
 
+/* For random cuts: a value inside each bin of each column, ascending from bin 1. */
+typedef struct {
+  const double *values;
+  const int64_t *starts; /* by column */
+} bc_bin_middles;
+
 /* The leaf being searched. Two classes are a quantity of 0 or 1. */
 typedef struct {
   bc_leaf_view view;
@@ -21,6 +27,7 @@ typedef struct {
   double mean;        /* of a quantity */
   double gain_factor; /* turns a score into a gain */
   uint64_t seed;
+  bc_bin_middles middles;
 } bc_cut_leaf;
 
 enum { BC_TALLIED_TOGETHER = 4 };

@@ -100,6 +100,16 @@ typedef struct {
   uint64_t left_levels;
 } random_cut;
 
+/* The last of `count` bins at or below a value drawn evenly between `middles[0]` and
+ * `middles[count]`. Drawing a bin instead would crowd the cuts where the rows crowd. */
+BC_INLINE int32_t draw_bin(const double *middles, int32_t count, uint64_t luck) {
+  const double share = (double)(luck >> 40) * 0x1p-24;
+  const double value = middles[0] * (1 - share) + middles[count] * share;
+  int32_t bin = 0;
+  for (; count > 1; count -= count / 2) bin += middles[bin + count / 2] <= value ? count / 2 : 0;
+  return bin;
+}
+
 /* Rewrites the lane's bins where needed, so that those up to `*limit` go left. */
 static random_cut draw_cut(const bc_cut_leaf *leaf, int32_t draw, const lane_ranges *ranges,
                            int lane, uint16_t *bins, uint16_t *limit) {
@@ -119,7 +129,11 @@ static random_cut draw_cut(const bc_cut_leaf *leaf, int32_t draw, const lane_ran
   /* With missing values there is one more cut: between them and the rest. */
   const bool has_missing = lowest == BC_MISSING_BIN;
   const int32_t first = ranges->below_values[lane] + 1;
-  cut.last_left = first + (int32_t)((luck >> 32) * (uint32_t)(highest - first + has_missing) >> 32);
+  const double *middles = leaf->middles.values + leaf->middles.starts[leaf->drawn[draw]];
+  const bool parts_missing =
+      has_missing && (luck >> 8 & UINT32_MAX) * (uint64_t)(highest - first + 1) >> 32 == 0;
+  cut.last_left =
+      parts_missing ? highest : first + draw_bin(middles + first, highest - first, luck);
   cut.missing_left = has_missing && cut.last_left < highest && luck & 1;
   *limit = (uint16_t)cut.last_left;
   if (!has_missing || cut.missing_left) return cut;

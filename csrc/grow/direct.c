@@ -73,7 +73,7 @@ bc_direct *bc_direct_create(const bc_matrix *matrix, const bc_direct_settings *s
   direct->present = BC_TAKE(arena, uint16_t, classes);
   direct->places = BC_TAKE(arena, int32_t, classes);
   for (int w = 0; w < bc_pool_size(pool) && !arena->failed; w++)
-    bc_cutter_take(&direct->cutters[w], arena, settings->random_cuts ? rows : BC_TINY_LEAF, rows,
+    bc_cutter_take(&direct->cutters[w], arena, settings->middles.values ? rows : BC_TINY_LEAF, rows,
                    most_bins, settings->class_count);
   if (arena->failed) {
     bc_direct_destroy(direct);
@@ -160,7 +160,7 @@ static void try_columns(void *context, int64_t begin, int64_t end, int worker) {
   const bc_direct *direct = context;
   const bc_cut_leaf *leaf = &direct->current;
   const bool is_tiny = leaf->view.count <= BC_TINY_LEAF && leaf->impurity != BC_ERROR;
-  (direct->settings.random_cuts ? bc_try_random_cuts
+  (leaf->middles.values ? bc_try_random_cuts
    : is_tiny ? bc_try_every_cut
              : bc_try_best_cuts)(&direct->cutters[worker], leaf, (int32_t)begin, (int32_t)end);
 }
@@ -337,7 +337,8 @@ const bc_tree *bc_direct_fit(bc_direct *direct, const double *weights, uint64_t 
                              .least_rows = (int32_t)direct->settings.criterion.min_rows},
                     .columns = direct->matrix->columns,
                     .drawn = direct->columns,
-                    .impurity = direct->settings.impurity};
+                    .impurity = direct->settings.impurity,
+                    .middles = direct->settings.middles};
   direct->tree_columns = share_of(growth->tree_feature_share, column_count);
   direct->node_columns = share_of(growth->node_feature_share, direct->tree_columns);
   for (int32_t column = 0; column < column_count; column++) direct->columns[column] = column;

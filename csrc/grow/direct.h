@@ -13,11 +13,11 @@ typedef struct {
   bc_growth growth;
   bc_criterion criterion; /* only its limits on rows, weight and gain */
   bc_impurity impurity;
-  int32_t class_count;   /* 0 for a quantity */
-  bool random_cuts;      /* each column offers one random split, not its best */
-  bool random_ties;      /* between columns; else the first wins */
-  bool votes;            /* a leaf gives all to its heaviest class */
-  const double *targets; /* quantities, or class numbers */
+  int32_t class_count;    /* 0 for a quantity */
+  bc_bin_middles middles; /* with them, each column offers one random split, not its best */
+  bool random_ties;       /* between columns; else the first wins */
+  bool votes;             /* a leaf gives all to its heaviest class */
+  const double *targets;  /* quantities, or class numbers */
 } bc_direct_settings;
 
 /* The matrix, the targets and the pool must outlive it. NULL when out of memory. */
