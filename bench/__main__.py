@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import boostcore as bc
-from bench import report, tables, targets
+from bench import accuracy, report, tables, targets
 from bench.engines import ENGINE_GROUPS, ENGINES
 from bench.problem import Problem
 from bench.race import Race, Result
@@ -33,7 +33,6 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--tables",
         nargs="+",
-        default=["flights", "dense_1m"],
         choices=["all", *tables.NAMES],
         metavar="NAME",
         help="all, or any of: " + ", ".join(tables.NAMES),
@@ -47,6 +46,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME",
         help="any of: " + ", ".join([*ENGINE_GROUPS, *ENGINES]),
     )
+    add(
+        "--accuracy",
+        action="store_true",
+        help="compare default settings, on a split for each repeat",
+    )
     add("--rounds", type=positive, default=100)
     add("--leaves", type=positive, help="31 unless the table's name says otherwise")
     add("--repeats", type=positive, default=3)
@@ -55,6 +59,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if (arguments.data is None) != (arguments.target is None):
         parser.error("--data and --target go together")
+    usual = accuracy.TABLES if arguments.accuracy else ("flights", "dense_1m")
+    arguments.tables = arguments.tables or usual
     return arguments
 
 
@@ -90,6 +96,9 @@ def run(arguments: argparse.Namespace) -> Iterator[list[Result]]:
 
 def main() -> None:
     arguments = parse_arguments()
+    if arguments.accuracy:
+        accuracy.compare_defaults(problems(arguments), arguments.repeats, arguments.threads)
+        return
     print(
         f"{arguments.rounds} rounds, {arguments.threads} threads, {bc.build_info()['isa']}; "
         f"the median of {arguments.repeats} interleaved fits"

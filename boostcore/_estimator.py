@@ -76,12 +76,14 @@ class Estimator(Fitted):
     ) -> None:
         fit = self._fit_type(self._checked(), inputs)
         try:
-            fit.run(callbacks, started or monotonic())
+            is_whole = fit.run(callbacks, started or monotonic())
         except KeyboardInterrupt:
             if fit.has_rounds:
                 self._model = fit.model()
             raise
-        self._model = fit.model()
+        self._model = fit.model()  # which is kept if the refit is interrupted
+        if is_whole:
+            self._model = fit.refitted(self._model)
 
     def _earlier(self, init_model: Any) -> Model | None:
         if init_model is not None:

@@ -79,7 +79,7 @@ def cross_validate(
         models.append(type(model)(**params | {"objective": objective}))
         models[-1]._fit_inputs(Inputs(train, classes=classes), listed)
         fitted = models[-1]._fitted
-        trees, matrix = binned.on_dataset(fitted.trees, test, pool)
+        trees, matrix = binned.on_dataset(fitted.trees, test, {}, pool)
         raw = fitted.combination.scores(
             trees, trees.router(), matrix, fitted.rounds, test._roles.offsets, pool
         )

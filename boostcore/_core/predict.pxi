@@ -2,7 +2,7 @@
 
 NODE = np.dtype([
     ("table", "<i4"), ("left", "<i4"), ("level_count", "<i4"), ("last_left", "<u2"),
-    ("missing_left", "u1"), ("unused", "u1"),
+    ("missing_left", "u1"), ("learned", "u1"),
     ("rows", "<i8"), ("hessian", "<f8"), ("gain", "<f8"), ("value", "<f8"),
 ])
 require(NODE.itemsize == sizeof(c.bc_node), "NODE does not match bc_node")

@@ -9,6 +9,7 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.binning import Binning, bin_again, bin_for_training
+from boostcore._data.codes import Codes, read_codes
 from boostcore._data.derived import without_absent_levels
 from boostcore._data.levels import code_bins
 from boostcore._data.ordered import declared_levels
@@ -42,6 +43,7 @@ class Dataset:
     _roles: Roles
     _matrix: _core.Matrix
     _declared_levels: dict[str, Any]  # of ordered categories
+    _codes: dict[int, Codes]  # of categories whose bins may leave levels out
 
     def __init__(
         self,
@@ -106,6 +108,8 @@ class Dataset:
                 progress,
             )
         self._declared_levels = reference._declared_levels
+        known = reference._codes
+        self._codes = read_codes(source, schema, known, self._roles.kept, known)
         return source
 
     def _bin_afresh(
@@ -130,6 +134,17 @@ class Dataset:
                 progress,
             )
         self._declared_levels = declared_levels(source, schema.names)
+        schema = self._binning.schema
+        pooled = [
+            index
+            for index, feature in enumerate(
+                schema.features if columns.get("keeps_codes", True) else ()
+            )
+            if feature.categorical
+            and feature.kind != "empty"
+            and not self._matrix.bins(index).all()
+        ]
+        self._codes = read_codes(source, schema, pooled, self._roles.kept, None)
         return source
 
     @property
@@ -171,6 +186,11 @@ class Dataset:
         self._layouts = {key: layout}
         return layout
 
+    def _codes_of(self, feature: int) -> Codes:
+        return self._codes.get(feature) or Codes(
+            self._binning.bins[feature], self._matrix.bins(feature)
+        )
+
     def _level_order(self, feature: int) -> Array:
         """The positions of an ordered category's levels, lowest first."""
         name = self.feature_names[feature]
@@ -190,5 +210,8 @@ class Dataset:
         binning = replace(self._binning, bins=bins)
         for part, own, matrix in zip(parts, (rows, others), matrices, strict=True):
             part._binning, part._roles, part._matrix = binning, self._roles.take(own), matrix
+            part._codes = {
+                f: codes._replace(rows=codes.rows[own]) for f, codes in self._codes.items()
+            }
             part._layouts = {}
         return parts

@@ -33,9 +33,9 @@ def count_levels(codes: pa.DictionaryArray) -> tuple[pa.Array, Array]:
     return pc.call_function("array_take", [entries, to_arrow(entry_at[occurring])]), rows[occurring]
 
 
-def frequent_levels(levels: pa.Array, rows: Array) -> pa.Array:
+def frequent_levels(levels: pa.Array, rows: Array, most_rare: int = BYTE_LEVELS) -> pa.Array:
     """The levels that get their own bin. The others share that of missing and unseen values."""
-    if len(levels) <= BYTE_LEVELS:
+    if len(levels) <= most_rare:
         return levels
     frequent = np.flatnonzero(rows >= FEWEST_ROWS)
     most_frequent = frequent[np.argsort(-rows[frequent], kind="stable")[: _core.MAX_BINS - 1]]

@@ -28,6 +28,10 @@ def exported(model: Model, format: str, offset: Any) -> bytes:
             raise ParameterError("export takes only offset=0, which leaves the offset out.")
         model = replace(model, has_offset=False)
     try:
+        if model.trees.has_pairs:
+            raise Unsupported(
+                'it splits on pairs of categories. Fit it with target_statistics="single"'
+            )
         return _to_onnx(model) if format == "onnx" else to_lightgbm(model)
     except Unsupported as error:
         raise ParameterError(

@@ -49,8 +49,11 @@ def mean_predictions(
     raw: bool,
     pool: _core.Pool,
 ) -> Floats:
-    """Points x outputs: the mean over the matrix's rows, with the feature at each point."""
-    feature, tables = model.schema.features.index(grid.feature), model.trees.tables
+    """Points x outputs: the mean over the matrix's rows, with the feature at each point.
+
+    `matrix` is from the predictor's `read_whole`.
+    """
+    feature, tables = model.schema.features.index(grid.feature), model.predictor.read
     columns = [column for column, table in enumerate(tables) if table.feature == feature]
     bins = np.zeros((len(grid.numbers), len(columns)), np.uint16)
     for place, column in enumerate(columns):
@@ -64,7 +67,7 @@ def mean_predictions(
             )
             for column, own in zip(columns, point, strict=True)
         }
-        changed = with_columns(matrix, len(tables), swapped, pool)
+        changed = model.predictor.paired(with_columns(matrix, len(tables), swapped, pool), pool)
         scores = model.predictor.score_matrix(changed, None, offsets, pool)
         by_row = model.loss.by_row(scores) if raw else model.loss.link(scores, pool)
         return np.atleast_1d(by_row.mean(axis=0))

@@ -33,8 +33,11 @@ def explain(
     matrices = list(matrices)
     row_count = sum(matrix.row_count for matrix in matrices)
     values = np.zeros((row_count, len(model.schema.features), outputs))
-    features, players = np.unique(np.array(model.predictor.used, np.int32), return_inverse=True)
-    blocks = min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(len(features) * outputs, 1)) // BLOCK_ROWS
+    # A pair of features plays as one, and they share its credit equally.
+    ends = np.array([(table.feature, table.features[-1]) for table in model.trees.tables], np.int32)
+    teams, players = np.unique(ends.reshape(-1, 2), return_inverse=True, axis=0)
+    is_alone = teams[:, 0] == teams[:, 1]
+    blocks = min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(len(teams) * outputs, 1)) // BLOCK_ROWS
     step = max(blocks, 1) * BLOCK_ROWS * pool.threads
     divisor, means, done = combination.divisor(rounds), np.zeros(outputs), 0
     for matrix in matrices:
@@ -44,7 +47,7 @@ def explain(
                 model.predictor.router,
                 rounds * combination.trees_per_round,
                 outputs,
-                players.astype(np.int32),
+                players.reshape(-1).astype(np.int32),
                 # A forest's hessians are its rows' weights, times how often each was drawn.
                 model.estimator == "Forest",
                 matrix,
@@ -52,7 +55,10 @@ def explain(
                 count,
                 pool,
             )
-            values[done : done + count, features] = np.divide(credits, divisor, out=credits).T
+            own, credits = values[done : done + count], np.divide(credits, divisor, out=credits).T
+            own[:, teams[is_alone, 0]] = credits if is_alone.all() else credits[:, is_alone]
+            for team in np.flatnonzero(~is_alone):
+                own[:, teams[team]] += credits[:, [team]] / 2
             done += count
     bases = first_scores((model.starting_scores + means) / divisor, row_count, offsets)
     return Explanation(

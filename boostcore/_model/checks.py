@@ -14,7 +14,7 @@ def expect(condition: object, problem: str) -> None:
 
 
 def _check_tables(model: Model) -> None:
-    for table in model.trees.tables:
+    for table in (side for own in model.trees.tables for side in own.sides()):
         index, values = table.feature, table.values
         expect(index >= 0, "a table of no feature")
         feature = model.schema.features[index]

@@ -44,13 +44,13 @@ def permutation_rises(
 ) -> list[float]:
     """How much worse the first metric gets with each feature shuffled, averaged over seeds."""
     metric, predictor = metrics_on(model, roles, choice)[0], model.predictor
-    matrix = predictor.whole_matrix(source, roles.kept, pool)
+    matrix = predictor.read_whole(source, roles.kept, pool)
 
     def loss_on(binned: _core.Matrix) -> float:
         scores = predictor.score_matrix(binned, None, roles.offsets, pool)
         return metric.sign * metric.score(model.loss.link(scores, pool))
 
-    before, rises = loss_on(matrix), [0.0] * len(model.schema.features)
+    before, rises = loss_on(predictor.paired(matrix, pool)), [0.0] * len(model.schema.features)
     for seed in seeds:
         order = np.argsort(_core.random_keys(seed, matrix.row_count))
         for feature in set(predictor.used):

@@ -10,9 +10,9 @@ from typing import Any, get_args
 import numpy as np
 import pyarrow as pa
 
-from boostcore._data.bins import is_levels
+from boostcore._data.bins import Bins, is_levels
 from boostcore._data.columns import Kind
-from boostcore._data.readings import Reading
+from boostcore._data.pairs import pair_levels
 from boostcore._data.schema import Feature, Schema
 from boostcore._loss.links import Link
 from boostcore._model.checks import check_model, expect
@@ -31,12 +31,20 @@ DIGEST_BYTES = 32
 LEVEL_TYPES = {"text": pa.large_string(), "integer": pa.int64(), "real": pa.float64()}
 
 
+def _levels_entry(levels: pa.Array) -> list[Any]:
+    kind = next(name for name, own in LEVEL_TYPES.items() if own == levels.type)
+    return [kind, levels.to_pylist()]
+
+
 def _table_entry(table: Table) -> list[Any]:
-    reading = [] if table.reading == "plain" else [table.reading]
-    if not is_levels(table.values):
-        return [table.feature, "thresholds", table.values.tolist(), False, *reading]
-    kind = next(name for name, own in LEVEL_TYPES.items() if own == table.values.type)
-    return [table.feature, kind, table.values.to_pylist(), table.ranked, *reading]
+    if table.second is not None:
+        values = ["pairs", [_levels_entry(side) for side in table.values.flatten()]]
+    elif is_levels(table.values):
+        values = _levels_entry(table.values)
+    else:
+        values = ["thresholds", table.values.tolist()]
+    rest = [table.ranked, table.reading, table.statistic, table.second]
+    return [table.feature, *values, *rest]
 
 
 def to_bytes(model: Model) -> bytes:
@@ -89,13 +97,24 @@ def _read_schema(header: dict[str, Any]) -> Schema:
     return Schema(features, header["array_width"], tuple(map(str, header.get("coded", ()))))
 
 
-def _read_table(
-    feature: int, kind: str, values: list[Any], ranked: bool, reading: Reading = "plain"
-) -> Table:
+def _read_values(kind: str, values: list[Any]) -> Bins:
     if kind == "thresholds":
-        return Table(operator.index(feature), np.array(values, np.float64), False, reading)
+        return np.array(values, np.float64)
+    if kind == "pairs":
+        return pair_levels(*(pa.array(own, LEVEL_TYPES[side]) for side, own in values))
+    return pa.array(values, LEVEL_TYPES[kind])
+
+
+def _read_table(entry: list[Any]) -> Table:
+    feature, kind, values, ranked, reading, statistic, second = entry
+    expect((kind == "pairs") == (second is not None), "a pair needs two features")
     return Table(
-        operator.index(feature), pa.array(values, LEVEL_TYPES[kind]), bool(ranked), reading
+        operator.index(feature),
+        _read_values(kind, values),
+        bool(ranked),
+        reading,
+        str(statistic),
+        None if second is None else operator.index(second),
     )
 
 
@@ -107,7 +126,7 @@ def _read_arrays(header: dict[str, Any], body: memoryview) -> tuple[Trees, dict[
         values, body = unpack(body, np.dtype("<f8"), math.prod(map(operator.index, shape)))
         results[name] = values.reshape(shape)
     expect(not len(body), "bytes after the arrays")
-    return Trees([_read_table(*own) for own in header["tables"]], **arrays), results
+    return Trees(list(map(_read_table, header["tables"])), **arrays), results
 
 
 def _read_model(header: dict[str, Any], body: memoryview) -> Model:

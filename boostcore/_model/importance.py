@@ -18,5 +18,9 @@ def shares(model: Model, kind: str) -> Floats:
         owners = trees.tree_numbers()[trees.splits]
         totals = np.bincount(owners, amounts, len(trees))
         amounts = amounts * (model.combination.weights / np.where(totals, totals, 1))[owners]
-    totals = np.bincount(trees.features()[trees.splits], amounts, len(model.schema.features))
+    count = len(model.schema.features)
+    sides = (0, -1) if trees.has_pairs else (0,)  # a pair's two features share its splits
+    totals = np.sum(
+        [np.bincount(trees.features(side)[trees.splits], amounts, count) for side in sides], axis=0
+    )
     return totals / (totals.sum() or 1.0)

@@ -92,7 +92,7 @@ class Model:
 
     @functools.cached_property
     def quick(self) -> QuickScorer | None:
-        if self.has_offset or self.combination.kind == "median":
+        if self.has_offset or self.combination.kind == "median" or self.trees.has_pairs:
             return None
         link = None if self.link else self.loss.core_link()
         return QuickScorer(self.schema, self.trees, self.predictor.router, self.combination, link)

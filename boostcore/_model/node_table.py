@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from boostcore._data.bins import is_levels
 from boostcore._model.model import Model
@@ -22,7 +23,9 @@ def _depths(trees: Trees) -> Array:
 
 def _level_lists(trees: Trees) -> pa.Array:
     names = {
-        number: table.values.cast(pa.string()).to_pylist()
+        number: pc.binary_join_element_wise(
+            *(side.values.cast(pa.string()) for side in table.sides()), " & "
+        ).to_pylist()
         for number, table in enumerate(trees.tables)
         if is_levels(table.values)
     }
@@ -54,6 +57,7 @@ def node_table(model: Model) -> pa.Table:
     trees, nodes = model.trees, model.trees.nodes
     is_leaf, thresholds = nodes["table"] < 0, trees.thresholds()
     tree_numbers, outputs = trees.tree_numbers(), model.combination.trees_per_round
+    names, seconds = pa.array(model.schema.names), trees.features(-1)
 
     def where(present: Array, values: Array) -> pa.Array:
         return pa.array(np.ascontiguousarray(values), mask=~present)
@@ -65,7 +69,8 @@ def node_table(model: Model) -> pa.Table:
             "output": tree_numbers % outputs,
             "node": np.arange(len(nodes)) - trees.roots(),
             "depth": _depths(trees),
-            "feature": pa.array(model.schema.names).take(where(~is_leaf, trees.features())),
+            "feature": names.take(where(~is_leaf, trees.features())),
+            "paired_with": names.take(where(seconds != trees.features(), seconds)),
             "threshold": where(~np.isnan(thresholds), thresholds),
             "levels": _level_lists(trees),
             "missing_left": where(~is_leaf, nodes["missing_left"] != 0),

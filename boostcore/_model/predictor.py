@@ -10,12 +10,13 @@ from boostcore._data.binning import bin_again
 from boostcore._data.bins import bin_count, make_binner
 from boostcore._data.blocks import DenseBlock, conform
 from boostcore._data.derived import recoded, with_columns
+from boostcore._data.pairs import PairLookup
 from boostcore._data.roles import Roles
 from boostcore._data.schema import Feature, Schema
 from boostcore._data.sources import Source
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._model.combination import Combination
-from boostcore._model.trees import Trees
+from boostcore._model.trees import Table, Trees
 from boostcore._progress import Progress
 from boostcore._types import Array, Floats, Mask
 
@@ -25,10 +26,21 @@ class Predictor:
 
     def __init__(self, schema: Schema, trees: Trees, combination: Combination) -> None:
         self._schema, self._trees, self._combination = schema, trees, combination
-        self.used = [table.feature for table in trees.tables]  # a feature may have several
-        self._bins = [table.values for table in trees.tables]
+        # A column is read for each table, and a further one for each pair's second feature.
+        self._pairs = {
+            number: PairLookup(table.values)
+            for number, table in enumerate(trees.tables)
+            if table.second is not None
+        }
+        read = list(trees.tables)
+        for number, lookup in self._pairs.items():
+            read[number], second = map(Table, read[number].features, lookup.sides)
+            read.append(second)
+        self.read = read
+        self.used = [table.feature for table in read]  # a feature may have several
+        self._bins = [table.values for table in read]
         self._features = [
-            replace(schema.features[table.feature], reading=table.reading) for table in trees.tables
+            replace(schema.features[table.feature], reading=table.reading) for table in read
         ]
         self._binner = make_binner(self._bins)
         self.router = trees.router()
@@ -45,7 +57,22 @@ class Predictor:
         features = self._features + [self._schema.features[index] for index in suspect]
         return features, [names[index] for index in self.used + suspect]
 
+    def paired(self, read: _core.Matrix, pool: _core.Pool) -> _core.Matrix:
+        """From a column for each entry of `used` to one for each table."""
+        tables = self._trees.tables
+        columns = {
+            number: recoded(
+                lookup.bins(read.bins(number), read.bins(second)),
+                np.arange(bin_count(tables[number].values)),
+            )
+            for second, (number, lookup) in enumerate(self._pairs.items(), len(tables))
+        }
+        return with_columns(read, len(tables), columns, pool)
+
     def whole_matrix(self, source: Source, kept: Mask | None, pool: _core.Pool) -> _core.Matrix:
+        return self.paired(self.read_whole(source, kept, pool), pool)
+
+    def read_whole(self, source: Source, kept: Mask | None, pool: _core.Pool) -> _core.Matrix:
         (features, wanted), count = self.needed(source), len(self.used)
         for feature, name in zip(features[count:], wanted[count:], strict=True):
             conform(source, feature, name, source.read([name])[0])
@@ -56,12 +83,13 @@ class Predictor:
     def shuffled(
         self, matrix: _core.Matrix, feature: int, order: Array, pool: _core.Pool
     ) -> _core.Matrix:
+        """`matrix` is from `read_whole`."""
         columns = {
             column: recoded(matrix.bins(column)[order], np.arange(bin_count(self._bins[column])))
             for column, own in enumerate(self.used)
             if own == feature
         }
-        return with_columns(matrix, len(self.used), columns, pool)
+        return self.paired(with_columns(matrix, len(self.used), columns, pool), pool)
 
     def matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
         if isinstance(source, SparseSource):
@@ -77,7 +105,7 @@ class Predictor:
             DenseBlock(source, features[:count], columns[:count], pool).append_to(
                 matrix, self._bins, self._binner
             )
-            yield matrix
+            yield self.paired(matrix, pool)
 
     def score_matrix(
         self, matrix: _core.Matrix, rounds: int | None, offsets: Floats | None, pool: _core.Pool

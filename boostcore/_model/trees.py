@@ -33,6 +33,21 @@ class Table(NamedTuple):
     values: Bins
     ranked: bool = False  # the levels have an order, and are split as numbers are
     reading: Reading = "plain"
+    statistic: str = ""  # the target statistic that ranked the levels, if one did
+    second: int | None = None  # with another feature, the levels are pairs of theirs
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return (self.feature,) if self.second is None else (self.feature, self.second)
+
+    def sides(self) -> list["Table"]:
+        """A table for each of its features. A pair's give the two halves of its levels."""
+        if self.second is None:
+            return [self]
+        return [
+            self._replace(feature=feature, values=levels, second=None)
+            for feature, levels in zip(self.features, self.values.flatten(), strict=True)
+        ]
 
     @property
     def lists_levels(self) -> bool:
@@ -69,9 +84,13 @@ class Trees:
         """The positions of the nodes that are not leaves."""
         return np.flatnonzero(self.nodes["table"] >= 0)
 
-    def features(self) -> Array:
-        """Each node's feature, or -1."""
-        by_table = np.array([*(table.feature for table in self.tables), -1])
+    @property
+    def has_pairs(self) -> bool:
+        return any(table.second is not None for table in self.tables)
+
+    def features(self, side: int = 0) -> Array:
+        """Each node's feature, or -1. For a pair, its first or with `side=-1` its second."""
+        by_table = np.array([*(table.features[side] for table in self.tables), -1])
         return np.asarray(by_table[self.nodes["table"]])
 
     def tree_numbers(self) -> Array:

@@ -13,12 +13,11 @@ from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
 from boostcore._train import schedule
 from boostcore._train.checkpoint import Checkpoint
-from boostcore._train.constraints import Constraints
-from boostcore._train.defaults import resolve
+from boostcore._train.columns import Columns
+from boostcore._train.defaults import node_share, resolve
 from boostcore._train.history import Round
 from boostcore._train.inputs import Inputs
 from boostcore._train.learner import make_learner
-from boostcore._train.ranked import column_tables, ranked_matrix
 from boostcore._train.rounds import Fit, RunRound
 from boostcore._train.sampling import make_sampler
 from boostcore.errors import ParameterError
@@ -36,11 +35,12 @@ class Boosting(Fit):
         params, task = self._params, self._task
         if params["max_delta_step"] == "auto":
             params["max_delta_step"] = task.loss.largest_step
-        self._constraints = Constraints(params, train)
-        self._tables = column_tables(train, self._constraints.level_orders)
         self._starting_scores = (
             earlier.starting_scores if earlier else task.loss.starting_scores(task.training)
         )
+        self._columns = Columns(params, train, task, self._starting_scores)
+        if params["colsample_bynode"] == "auto":
+            params["colsample_bynode"] = node_share(len(self._columns.tables))
         self._earlier_rounds = earlier.rounds if earlier else 0
         self._first_state = earlier.progress.get("sampler") if earlier else None
         self._resumed: list[Trees] = []
@@ -58,29 +58,45 @@ class Boosting(Fit):
             if self._checkpoint and len(self._history) > resumed_rounds:
                 self._checkpoint.write(self._all_rounds, only_if_due=False)
 
+    def refitted(self, probe: Model) -> Model:
+        rounds = probe.rounds - self._earlier_rounds
+        if not (self._params["refit"] and rounds) or self._task.held_out is None:
+            return probe
+        unwatched = dict.fromkeys(
+            ["early_stopping_rounds", "validation_fraction", "time_limit", "checkpoint"]
+        )
+        again = Boosting(
+            self._params | unwatched | {"n_estimators": rounds, "refit": False}, self._inputs
+        )
+        again.run([], 0)
+        return replace(again._model_of(rounds), history=probe.history, best_score=probe.best_score)
+
     def _after_round(self) -> None:
         if self._checkpoint:
             self._checkpoint.write(self._all_rounds, only_if_due=True)
 
     def _prepare(self, pool: _core.Pool) -> RunRound:
         params, task, validation, inputs = self._params, self._task, self._validation, self._inputs
-        scores, valid_scores = inputs.first_scores(self._starting_scores, pool)
+        columns, matrix = self._columns, self._columns.matrix(inputs.train, is_training=True)
+        learned = columns.as_learned(inputs.earlier.trees, matrix) if inputs.earlier else {}
+        scores, valid_scores = inputs.first_scores(self._starting_scores, learned, pool)
         watched = scores if valid_scores is None else valid_scores
         if validation and inputs.earlier:
             self._history.before = validation.score(watched, pool)
         if self._checkpoint and (saved := self._checkpoint.read()):
             self._resume(saved)
-            for dataset, own in ((inputs.train, scores), (inputs.valid, valid_scores)):
-                if dataset is not None and own is not None:
-                    binned.add_scores(self._resumed[0], dataset, own, pool)
+            (trees,) = self._resumed
+            binned.add_scores(trees, inputs.train, columns.as_learned(trees, matrix), scores, pool)
+            if inputs.valid:
+                binned.add_scores(trees, inputs.valid, {}, watched, pool)
         fill = task.loss.derivatives(task.truth, task.training, task.training_rows)
         gradients, hessians = np.zeros((2, *scores.shape), np.float32)
         learner = make_learner(
-            inputs.train, params, self._constraints, len(scores), task.held_out, pool
+            inputs.train, matrix, params, columns, len(scores), task.held_out, pool
         )
         for output, (targets, quantile, delta) in enumerate(task.loss.refits(task.truth)):
             learner.refit(output, targets, task.truth.weights, quantile, delta)
-        valid = inputs.valid and ranked_matrix(inputs.valid, self._constraints.level_orders, pool)
+        valid = inputs.valid and columns.matrix(inputs.valid, is_training=False)
         sampler = make_sampler(params, task, scores, self._sampler_state(len(self._history)), pool)
 
         def run_round(index: int) -> Round:
@@ -120,7 +136,7 @@ class Boosting(Fit):
     def _model_of(self, rounds: int) -> Model:
         earlier = self._inputs.earlier
         grown = [tree[:2] for one in self._history.rounds[:rounds] for tree in one.trees]
-        added = Trees.from_bytes(self._tables, grown)
+        added = self._columns.trees(grown)
         is_refitted = self._task.loss.refits(self._task.truth)  # then steps have the target's unit
         largest = np.inf if is_refitted else LARGEST_STEP * max(self._units)
         if not (np.abs(added.nodes["value"]) < largest).all():

@@ -28,6 +28,7 @@ def _contents(dataset: Dataset) -> Iterator[Any]:
     for column, bins in enumerate(binning.bins):
         yield repr(bins.to_pylist()).encode() if is_levels(bins) else bins
         yield dataset._matrix.stored_bytes(column)
+    yield from (codes.rows for codes in dataset._codes.values())
     for target in roles.targets:
         yield target.values
         yield repr(target.labels if target.labels is None else target.labels.tolist()).encode()

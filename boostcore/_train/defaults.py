@@ -1,5 +1,6 @@
 """Resolves `auto` values from the table. The result can be passed back in as parameters."""
 
+import math
 from typing import Any
 
 from boostcore._data.dataset import Dataset
@@ -13,6 +14,9 @@ from boostcore._wording import some, with_article
 from boostcore.errors import DataError, ParameterError
 
 MOST_AUTO_ROUNDS = 5000
+# Below this, rounds are cheap and rows are dear: small steps, small trees, and a refit.
+SMALL_TABLE_ROWS = 100_000
+LEAST_NODE_SHARE = 0.15
 # With fewer rows, a hold-out says nothing.
 FEWEST_ROWS_TO_HOLD_OUT = 20
 
@@ -35,7 +39,9 @@ def choose_objective(target: Target) -> str:
     )
 
 
-def resolve_stopping(params: dict[str, Any], row_count: int, has_valid: bool) -> None:
+def resolve_stopping(
+    params: dict[str, Any], row_count: int, has_valid: bool, patience: int = 50
+) -> None:
     if has_valid and params["validation_fraction"] is not None:
         raise ParameterError("Pass valid= or validation_fraction, not both.")
     if params["n_estimators"] == "auto":
@@ -46,7 +52,7 @@ def resolve_stopping(params: dict[str, Any], row_count: int, has_valid: bool) ->
             params["n_estimators"] = 100
             return
         params["n_estimators"] = MOST_AUTO_ROUNDS
-        params["early_stopping_rounds"] = params["early_stopping_rounds"] or 50
+        params["early_stopping_rounds"] = params["early_stopping_rounds"] or patience
     if params["early_stopping_rounds"] and not has_valid and not params["validation_fraction"]:
         params["validation_fraction"] = 0.1 if row_count >= 1000 else 0.2
 
@@ -112,7 +118,7 @@ def _inherit(given: dict[str, Any], roles: Roles, earlier: Model) -> dict[str, A
     before = earlier.params | {"objective": earlier.objective}
     is_open = {name: value == "auto" for name, value in given.items()}
     is_open |= {name: given[name] is None for name in OWN_PARAMETERS}
-    is_open |= {"n_estimators": False, "verbose": False}
+    is_open |= {"n_estimators": False, "refit": False, "verbose": False}
     is_open["sampling"] &= given["subsample"] is None and before["sampling"] in ("none", "mvs")
     params = {name: before[name] if is_open[name] else value for name, value in given.items()}
     if objective_name(params["objective"]) != earlier.objective:
@@ -141,6 +147,11 @@ def _max_bin(given: dict[str, Any], train: Dataset) -> int:
     return max_bin
 
 
+def node_share(column_count: int) -> float:
+    """Splits that choose among few columns give unlike trees, whose errors cancel."""
+    return round(min(1.0, max(LEAST_NODE_SHARE, 1.5 / math.sqrt(column_count))), 2)
+
+
 def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dict[str, Any]:
     """What forests and AdaBoost have in common."""
     roles, method = inputs.train._roles, with_article(estimator)
@@ -167,23 +178,30 @@ def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dic
 def resolve(
     given: dict[str, Any], train: Dataset, has_valid: bool, earlier: Model | None
 ) -> dict[str, Any]:
-    """Leaves `max_delta_step` and `huber_delta`, which follow from the loss and its rows."""
+    """Leaves `max_delta_step`, `huber_delta`, and what depends on the target statistics."""
     roles, row_count = train._roles, len(train)
     params = _inherit(given, roles, earlier) if earlier else dict(given)
     params["objective"] = resolve_objective(params, roles)
     _resolve_own_parameters(params)
     _refuse_misfits(params, roles)
     whole_levels = given["grow_policy"] != "leafwise" and given["max_depth"] is not None
-    usual_leaves = 64 if given["grow_policy"] == "symmetric" else 31
+    finds_rounds, is_small = given["n_estimators"] == "auto", row_count < SMALL_TABLE_ROWS
+    usual_leaves = 127 if finds_rounds and not is_small else 31
+    usual_leaves = 64 if given["grow_policy"] == "symmetric" else usual_leaves
+    is_hold_out_ours = finds_rounds and not (has_valid or given["validation_fraction"])
     chosen = {
-        "learning_rate": 0.05 if given["n_estimators"] == "auto" and row_count < 100_000 else 0.1,
+        "learning_rate": 0.03 if finds_rounds and is_small else 0.1,
+        "colsample_bynode": "auto" if finds_rounds else 1.0,
+        # With `time`, the hold-out has the rows that are most like those to come.
+        "refit": is_hold_out_ours
+        and not given["time_limit"]
+        and (is_small or roles.times is not None),
         "num_leaves": None if whole_levels else usual_leaves,
         "min_child_samples": max(1, min(20, row_count // 10)),
         "min_child_weight": _min_child_weight(roles),
-        "target_statistics": "none",
     }
     params |= {name: value for name, value in chosen.items() if params[name] == "auto"}
     params["max_bin"] = _max_bin(given, train)
-    resolve_stopping(params, row_count, has_valid)
+    resolve_stopping(params, row_count, has_valid, patience=100 if is_small else 50)
     _resolve_sampling(params, row_count)
     return params

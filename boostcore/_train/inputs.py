@@ -36,24 +36,29 @@ class Inputs:
         features = tuple(new if old.kind == "empty" else old for old, new in pairs)
         return replace(self.earlier.schema, features=features)
 
-    def _first_scores(self, dataset: Dataset, starting_scores: Floats, pool: _core.Pool) -> Floats:
+    def _first_scores(
+        self, dataset: Dataset, starting_scores: Floats, learned: binned.Learned, pool: _core.Pool
+    ) -> Floats:
         roles, source = dataset._roles, self.sources.get(dataset)
-        if self.earlier and source:
+        if self.earlier and source and not (learned and binned.fits(self.earlier.trees, dataset)):
             return self.earlier.predictor.scores_of_kept(source, roles, pool)
         scores = first_scores(starting_scores, len(dataset), roles.offsets)
         if self.earlier:
-            binned.add_scores(self.earlier.trees, dataset, scores, pool)
+            binned.add_scores(self.earlier.trees, dataset, learned, scores, pool)
         return scores
 
     def first_scores(
-        self, starting_scores: Floats, pool: _core.Pool
+        self, starting_scores: Floats, learned: binned.Learned, pool: _core.Pool
     ) -> tuple[Floats, Floats | None]:
-        """Of the training and validation rows, before this fit's trees."""
-        scores = self._first_scores(self.train, starting_scores, pool)
+        """Of the training and validation rows, before this fit's trees.
+
+        `learned` has the earlier model's statistics of the training rows.
+        """
+        scores = self._first_scores(self.train, starting_scores, learned, pool)
         if self.valid is None:
             return scores, None
         with errors_in_valid():
-            return scores, self._first_scores(self.valid, starting_scores, pool)
+            return scores, self._first_scores(self.valid, starting_scores, {}, pool)
 
 
 @contextlib.contextmanager
@@ -101,6 +106,7 @@ def training_data(
     if max_bin == "auto":
         max_bin = earlier.params["max_bin"] if earlier else None
     columns = _inherit_columns(columns, earlier) if earlier else columns
+    columns = columns | {"keeps_codes": params.get("target_statistics", "none") != "none"}
     return Dataset._with_source(data, columns, max_bin, None, params["n_jobs"], params["verbose"])
 
 

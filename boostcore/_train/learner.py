@@ -7,8 +7,7 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.dataset import Dataset
-from boostcore._train.constraints import Constraints
-from boostcore._train.ranked import ranked_matrix
+from boostcore._train.columns import Columns
 from boostcore._train.shared_parameters import MAX_LEAVES
 from boostcore._types import Array, Mask
 
@@ -57,14 +56,14 @@ def growth_limits(
 
 def make_learner(
     train: Dataset,
+    matrix: _core.Matrix,
     params: dict[str, Any],
-    constraints: Constraints,
+    columns: Columns,
     outputs: int,
     held_out: Mask | None,
     pool: _core.Pool,
 ) -> _core.Learner:
     growth, criterion = growth_limits(params, len(train), MAX_LEAVES)
-    matrix = ranked_matrix(train, constraints.level_orders, pool)
     return _core.Learner(
         train._layout(params["bundle"], params["max_conflict_rate"], pool, matrix),
         pool,
@@ -73,6 +72,6 @@ def make_learner(
         criterion=criterion,
         included=None if held_out is None else (~held_out).view(np.uint8),
         shard_bounds=shard_bounds(len(train)),
-        directions=constraints.directions,
-        sets=constraints.sets,
+        directions=columns.directions,
+        sets=columns.sets,
     )

@@ -49,7 +49,7 @@ class BoosterParameters(Parameters):
         float | Sequence[float] | Callable[[int], float] | Auto,
         own_rules.LEARNING_RATE,
         "Each tree's values are multiplied by this. A schedule is `f(round)`, or a list whose last "
-        "entry goes on. `auto` is 0.1, or 0.05 when rounds are `auto` on fewer than 100,000 rows.",
+        "entry goes on. `auto` is 0.1, or 0.03 when rounds are `auto` on fewer than 100,000 rows.",
     ] = "auto"
     learning_rate_decay: Annotated[
         float, rules.SHARE, "Multiplies the learning rate after each round."
@@ -57,6 +57,13 @@ class BoosterParameters(Parameters):
     metric: shared.Metric = None
     early_stopping_rounds: shared.EarlyStoppingRounds = None
     validation_fraction: shared.ValidationFraction = None
+    refit: Annotated[
+        bool | Auto,
+        rules.FLAG.or_("auto"),
+        "After stopping on a hold-out, fit as many rounds again on all rows. `auto` does so for "
+        "`auto` rounds on fewer than 100,000 rows or with `time`, unless `validation_fraction` or "
+        "`time_limit` is set.",
+    ] = "auto"
     time_limit: shared.TimeLimit = None
     checkpoint: Annotated[
         str | os.PathLike[str] | None,
@@ -72,7 +79,8 @@ class BoosterParameters(Parameters):
     num_leaves: Annotated[
         int | Auto | None,
         rules.whole(2, MAX_LEAVES).or_("auto", None),
-        "The most leaves in a tree. `auto` is 31, or 64 for symmetric growth; and no limit for "
+        "The most leaves in a tree. `auto` is 31, or 127 when rounds are `auto` on 100,000 rows or "
+        "more. It is 64 for symmetric growth, and no limit for "
         "depth-wise or symmetric growth with a `max_depth`.",
     ] = "auto"
     max_depth: shared.MaxDepth = None
@@ -97,8 +105,11 @@ class BoosterParameters(Parameters):
         float, rules.SHARE, "The share of its tree's features that each depth may use."
     ] = 1.0
     colsample_bynode: Annotated[
-        float, rules.SHARE, "The share of its depth's features that each split may use."
-    ] = 1.0
+        float | Auto,
+        rules.SHARE.or_("auto"),
+        "The share of its depth's features that each split may use. `auto` is 1, or when rounds "
+        "are `auto` 1.5 / √features, but 0.15 at least.",
+    ] = "auto"
     monotone_constraints: Annotated[
         Mapping[Any, int] | Sequence[int] | None,
         own_rules.MONOTONE,
@@ -124,8 +135,10 @@ class BoosterParameters(Parameters):
     ] = 10.0
     target_statistics: Annotated[
         str,
-        rules.one_of("auto", "none"),
-        "How far categories are encoded by their targets. They are not, so `auto` is `none`.",
+        rules.one_of("auto", "none", "single", "pairs"),
+        "Encode categories of over 64 levels by the targets of earlier rows, and by their counts; "
+        "with `pairs`, useful pairs of categories too. `auto` takes pairs only where they "
+        "clearly help.",
     ] = "auto"
     sampling: Annotated[
         str,

@@ -53,12 +53,16 @@ class Fit(ABC):
     def _after_round(self) -> None:  # noqa: B027
         pass
 
+    def refitted(self, probe: Model) -> Model:
+        """The model to keep, after a run that no callback or limit cut short."""
+        return probe
+
     @property
     def has_rounds(self) -> bool:
         return bool(self._history)
 
-    def run(self, callbacks: Sequence[Callback], started: float) -> None:
-        """`started` is when the fit began, by the monotonic clock."""
+    def run(self, callbacks: Sequence[Callback], started: float) -> bool:
+        """`started` is when the fit began, by the monotonic clock. False if it was cut short."""
         params, history = self._params, self._history
         patience, most_rounds = params.get("early_stopping_rounds"), params["n_estimators"]
         with self._running(_core.Pool(_core.thread_count(params["n_jobs"]))) as run_round:
@@ -75,9 +79,10 @@ class Fit(ABC):
                     bar.update(note=", ".join(f"{k} {v:.5g}" for k, v in made.values.items()))
                     # A list, so that every callback sees every round.
                     if any([callback(index, dict(made.values)) for callback in callbacks]):
-                        break
+                        return False
                     if params["time_limit"] and time.monotonic() - started >= params["time_limit"]:
-                        break
+                        return False
+        return True
 
     def model(self) -> Model:
         stops_early = self._params.get("early_stopping_rounds")

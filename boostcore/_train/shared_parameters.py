@@ -23,7 +23,7 @@ EarlyStoppingRounds = Annotated[
     int | None,
     rules.whole(1).or_(None),
     "Stop after this many rounds with no better metric, and keep only the best rounds. "
-    "`None` is 50 when rounds are `auto`.",
+    "When rounds are `auto`, `None` is 50, or 100 for a Booster on fewer than 100,000 rows.",
 ]
 ValidationFraction = Annotated[
     float | None,

@@ -44,9 +44,9 @@ def chosen_outputs(model: Model, output: Any) -> dict[int, str]:
 def sampled_rows(
     model: Model, source: Source, max_rows: int | None, pool: _core.Pool
 ) -> tuple[Array, _core.Matrix]:
-    """Rows from all over the table, the same each time, and their bins."""
+    """Rows from all over the table, the same each time, and their features' bins."""
     if not source.row_count:
         raise DataError("The table has no rows to draw.")
     count = limit("max_rows", max_rows, source.row_count)
     rows = _core.spread_rows(SAMPLE_SEED, count, source.row_count)
-    return rows, model.predictor.whole_matrix(source, None, pool).take(rows, pool)
+    return rows, model.predictor.read_whole(source, None, pool).take(rows, pool)

@@ -96,6 +96,7 @@ def shap_summary(
     outputs, names = chosen_outputs(fitted, output), fitted.schema.names
     count, source = limit("max_features", max_features, len(names)), estimator._open(data)
     rows, matrix = sampled_rows(fitted, source, max_rows, pool)
+    matrix = fitted.predictor.paired(matrix, pool)
     values = np.atleast_3d(explain(fitted, [matrix], fitted.rounds, None, pool).values)
     sizes = np.zeros((len(names), len(outputs)))
     for feature in set(fitted.predictor.used):

@@ -106,6 +106,8 @@ def _draw_boxes(ax: Axes, model: Model, visible: list[Node], size: float) -> Non
             lines, colour = [*_answer(node), f"leaf {node['leaf']}: {count}"], "#e6f4e1"
         else:
             name, lines = names[feature], _condition(node, kinds[feature])
+            if node["paired_with"]:
+                name = canvas.label(f"{name} & {names[node['paired_with']]}", 2 * LINE_LETTERS)
             wrapped = filter(None, [name[:LINE_LETTERS], name[LINE_LETTERS:]])
             lines = [*wrapped, *lines, f"node {node['node']}: {count}"]
             colour = "#e3eefa" if node["open"] else "#f2f2f2"

@@ -11,7 +11,8 @@ typedef struct {
   int32_t left;        /* from the tree's root; the right child follows. For a leaf, its number */
   int32_t level_count; /* categories: how many bins go left. Lists follow the order of splits */
   uint16_t last_left;  /* ordered columns: the highest bin that goes left. A leaf: its shares */
-  uint8_t missing_left, unused;
+  uint8_t missing_left;
+  uint8_t learned; /* the core leaves it alone */
   int64_t rows;
   double hessian, gain, value;
 } bc_node;

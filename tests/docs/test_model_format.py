@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import boostcore as bc
-from tests.tables import mixed_columns
+from tests.tables import mixed_columns, target_from
 
 
 @pytest.fixture
@@ -40,7 +40,14 @@ def read(path, node_type):
     return header, arrays, results
 
 
-def bin_of(value, kind, values):
+def bin_of(row, names, table):
+    feature, kind, values, *_, second = table
+    value = row[names[feature]]
+    if kind == "pairs":
+        value, values = (
+            (value, row[names[second]]),
+            list(zip(values[0][1], values[1][1], strict=True)),
+        )
     if kind == "thresholds":
         return 0 if math.isnan(value) else 1 + sum(threshold < value for threshold in values)
     return 1 + values.index(value) if value in values else 0
@@ -48,13 +55,13 @@ def bin_of(value, kind, values):
 
 def added_by_each_tree(header, arrays, row):
     (sizes, nodes, levels, classes, shares), tables = arrays, header["tables"]
-    bins = [bin_of(row[header["features"][at][0]], kind, own) for at, kind, own, _ in tables]
+    bins = [bin_of(row, [own[0] for own in header["features"]], table) for table in tables]
     added = np.zeros((len(sizes), len(header["starting_scores"])))
     share_ends, levels_before = np.cumsum(nodes["last_left"] * (nodes["table"] < 0)), 0
     for number, root in enumerate(np.cumsum(sizes) - sizes):
         tree, index = nodes[root : root + sizes[number]], 0
         while (node := tree[index])["table"] >= 0:
-            own, (_, kind, _, ranked) = bins[node["table"]], tables[node["table"]]
+            own, (_, kind, _, ranked, *_) = bins[node["table"]], tables[node["table"]]
             if own == 0:
                 goes_left = node["missing_left"]
             elif kind == "thresholds" or ranked:
@@ -90,15 +97,24 @@ def predict(header, arrays, results, row):
     "make_model",
     [
         lambda objective: bc.Booster(objective=objective, n_estimators=3),
+        lambda objective: bc.Booster(
+            objective=objective, n_estimators=3, target_statistics="pairs"
+        ),
         lambda objective: bc.Forest(objective=objective, n_estimators=12, oob_score=True),
         lambda objective: bc.AdaBoost(objective=objective, n_estimators=5, max_depth=3),
         lambda _: bc.AdaBoost(objective="squared_error", n_estimators=5, aggregate="mean"),
     ],
-    ids=["Booster", "Forest", "AdaBoost", "AdaBoost's mean"],
+    ids=["Booster", "pairs", "Forest", "AdaBoost", "AdaBoost's mean"],
 )
 def test_the_page_is_enough_to_predict(make_model, objective, node_type, tmp_path):
     columns, target = mixed_columns(objective)
-    model = make_model(objective).fit(columns, target)
+    model = make_model(objective)
+    if getattr(model, "target_statistics", None) == "pairs":
+        cells = np.unique(
+            columns["3 levels"] + columns["40 levels"].astype(str), return_inverse=True
+        )[1]
+        target = target_from(np.sin(cells * 7.0), objective)
+    model.fit(columns, target)
     model.save(tmp_path / "model.bcm")
     content = read(tmp_path / "model.bcm", node_type)
     rows = [{name: values[row] for name, values in columns.items()} for row in range(25)]

@@ -299,7 +299,9 @@ def test_an_offset_is_added_to_the_raw_score_and_is_needed_to_predict():
 def test_ranking_holds_out_whole_queries_and_learns_nothing_from_row_order():
     rng, query = np.random.default_rng(0), np.arange(1500) // 15
     sorted_grades = np.tile(np.repeat([2, 1, 0], 5), 100)
-    model = bc.Booster(metric="ndcg@5").fit(rng.random((1500, 3)), sorted_grades, query=query)
+    model = bc.Booster(metric="ndcg@5", refit=False).fit(
+        rng.random((1500, 3)), sorted_grades, query=query
+    )
     assert model.params_["objective"] == "lambdarank"
     assert model.best_score_ < 0.7
     assert model.trees()["rows"][0].as_py() == 1350
@@ -329,7 +331,9 @@ def test_an_objective_of_ones_own_sees_only_training_rows_and_needs_a_metric():
         shapes.add((y.shape, raw.shape))
         return squared(y, raw)
 
-    bc.Booster(objective=objective, metric="rmse").fit(FEATURES, np.c_[SIGNAL, -SIGNAL])
+    bc.Booster(objective=objective, metric="rmse", refit=False).fit(
+        FEATURES, np.c_[SIGNAL, -SIGNAL]
+    )
     assert shapes == {((1350, 2), (1350, 2))}
     with pytest.raises(bc.ParameterError, match="Pass metric="):
         bc.Booster(objective=squared).fit(FEATURES, SIGNAL)

@@ -123,7 +123,8 @@ def largest_error(y, prediction, weight):
 def test_the_file_is_as_documented(model, content, path):
     header, (sizes, nodes, *_) = parts = take_apart(content)
     assert header["features"][:2] == [["plain 0", "number", False], ["3 levels", "text", True]]
-    assert [1, "text", ["level 0", "level 1", "level 2"], False] in header["tables"]
+    levels = ["level 0", "level 1", "level 2"]
+    assert [1, "text", levels, False, "plain", "", None] in header["tables"]
     assert header["params"]["class_weight"] == {"pairs": [[1, 2.0]]}
     assert sizes.tolist() == [11] * 6
     assert nodes["value"].tolist() == model.trees()["value"].to_pylist()

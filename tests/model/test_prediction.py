@@ -23,7 +23,8 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_predictions_follow_a_walk_of_the_trees(objective, shape):
     (train, target), (fresh, _) = mixed_columns(objective), mixed_columns(rows=700, seed=1)
-    model = fit(pa.table(train), target, objective=objective, **{"n_estimators": 3} | SHAPES[shape])
+    settings = {"n_estimators": 3, "target_statistics": "none"} | SHAPES[shape]
+    model = fit(pa.table(train), target, objective=objective, **settings)
     nodes = model.trees().to_pylist()
     rows_by_level = collections.Counter(train["280 levels"])
 

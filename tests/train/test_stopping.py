@@ -132,3 +132,32 @@ def test_progress_shows_only_when_asked_outside_a_terminal(verbose, capsys):
     printed = capsys.readouterr()
     assert not printed.out
     assert "8/8" in printed.err and "rmse" in printed.err if verbose is True else not printed.err
+
+
+class TestRefit:
+    features, target = numeric(rows=400)
+
+    def fitted(self, fit_with=None, **parameters):
+        model = bc.Booster(learning_rate=0.3, **parameters)
+        return model.fit(self.features, self.target, **fit_with or {})
+
+    def rows_used(self, model):
+        return model.trees()["rows"][0].as_py()
+
+    def test_a_small_table_is_fitted_again_on_all_rows(self):
+        probe, model = self.fitted(refit=False), self.fitted()
+        assert (self.rows_used(probe), self.rows_used(model)) == (320, 400)
+        assert (model.history_, model.best_score_) == (probe.history_, probe.best_score_)
+        assert model.n_estimators_ == probe.n_estimators_
+        again = bc.Booster(**model.params_).fit(self.features, self.target)
+        assert again.trees().equals(model.trees())
+
+    def test_a_hold_out_that_was_asked_for_stays_out(self):
+        assert self.rows_used(self.fitted(validation_fraction=0.25)) == 300
+        assert self.rows_used(self.fitted(validation_fraction=0.25, refit=True)) == 400
+
+    def test_callbacks_see_the_first_fit_and_can_end_it(self):
+        rounds = []
+        model = self.fitted({"callbacks": lambda index, _: rounds.append(index)})
+        assert rounds == list(range(len(model.history_["rmse"])))
+        assert self.rows_used(self.fitted({"callbacks": lambda index, _: index == 5})) == 320
