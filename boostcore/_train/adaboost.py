@@ -127,8 +127,10 @@ class AdaBoostFit(Fit):
     def _running(self, pool: _core.Pool) -> Iterator[RunRound]:
         params, task, growth = self._params, self._task, self._growth
         is_stump = params["max_depth"] == 1 or params["num_leaves"] == 2
+        # Of many classes, a stump's error sees only the two that it predicts.
+        by_error = is_stump and task.classes is not None and len(task.classes) == 2
         learner = growth.learner(
-            pool, by_error=is_stump, random_cuts=False, random_ties=False, votes=True
+            pool, by_error=by_error, random_cuts=False, random_ties=False, votes=True
         )
         first = np.ones(len(task.truth)) if task.truth.weights is None else task.truth.weights
         first = first if task.held_out is None else first * ~task.held_out

@@ -49,8 +49,12 @@ def test_samme_as_defined(objective, rate, rows):
         said = answers(model, features, index)
         said = (said > 0) * 1 if classes == 2 else said
         error = weights @ (said != target)
-        unsplit = impurity.impurity("error", target, weights[None])[0]
-        close(error, unsplit - impurity.best_gain("error", features.T, target, weights))
+        kind, left = (
+            "error" if classes == 2 else "gini",
+            model.predict_leaf(features)[:, index] == 0,
+        )
+        best = impurity.best_gain(kind, features.T, target, weights)
+        close(impurity.gains(kind, left[None], target, weights), best)
         alpha = rate * (np.log((1 - error) / error) + np.log(classes - 1)) / 2
         close([model.errors_[index], model.alphas_[index]], [error, alpha])
         votes[np.arange(rows), said] += alpha
