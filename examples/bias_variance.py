@@ -50,7 +50,7 @@ def split_error(model: bc.Forest | bc.Booster) -> Error:
         # The mean of a few fits still varies, which would otherwise count as bias.
         bias_squared=np.mean(errors.mean(axis=0) ** 2) - variance / SAMPLES,
         variance=variance,
-        measured=np.mean(rng.normal(errors, NOISE_DEVIATION) ** 2),
+        measured=float(np.mean(rng.normal(errors, NOISE_DEVIATION) ** 2)),
     )
 
 

@@ -46,7 +46,7 @@ def _starts(counts: Array) -> Array:
     return np.asarray(np.cumsum(counts) - counts)
 
 
-def _expect_of_trees(holds: Mask, trees: Array, problem: str) -> None:
+def _expect_of_trees(holds: Mask | np.bool_, trees: Array, problem: str) -> None:
     if not holds.all():
         raise ValueError(f"tree {trees[np.argmin(holds)]} {problem}")
 

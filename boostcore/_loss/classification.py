@@ -22,7 +22,7 @@ def class_shares(truth: Truth, classes: int) -> Floats:
         if truth.weights is not None:
             in_order = truth.weights[np.argsort(numbers, kind="stable")]
             totals = np.array(list(map(_core.exact_sum, np.split(in_order, counts.cumsum()[:-1]))))
-    return np.maximum(totals / _core.exact_sum(totals), SMALLEST_SHARE)
+    return np.asarray(np.maximum(totals / _core.exact_sum(totals), SMALLEST_SHARE))
 
 
 class _Classification(Loss):

@@ -23,4 +23,4 @@ def shares(model: Model, kind: str) -> Floats:
     totals = np.sum(
         [np.bincount(trees.features(side)[trees.splits], amounts, count) for side in sides], axis=0
     )
-    return totals / (totals.sum() or 1.0)
+    return np.asarray(totals / (totals.sum() or 1.0))

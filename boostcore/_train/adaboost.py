@@ -53,7 +53,7 @@ class RowWeights:
 
     def losses(self, answers: Array) -> Floats:
         if self._class_count:
-            return (answers != self._targets).astype(np.float64)
+            return np.asarray(answers != self._targets, np.float64)
         errors = np.abs(answers - self._targets) * (1 if self._counted is None else self._counted)
         errors /= errors.max() or 1
         if self._loss == "exponential":
