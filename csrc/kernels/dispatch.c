@@ -1,7 +1,8 @@
 /* Finds the kernel tables that this processor can run. */
 #include "kernels/kernels.h"
 
-extern const bc_kernel_table bc_kernels_portable, bc_kernels_avx2, bc_kernels_avx512;
+extern const bc_kernel_table bc_kernels_portable, bc_kernels_avx2, bc_kernels_avx512,
+    bc_kernels_neon;
 
 const bc_kernel_table *bc_kernels = &bc_kernels_portable;
 
@@ -26,6 +27,8 @@ const bc_kernel_table *bc_supported_kernels(int index) {
 #ifdef __x86_64__
   if (index == 1 && has_avx2()) return &bc_kernels_avx2;
   if (index == 2 && has_avx512()) return &bc_kernels_avx512;
+#elif defined(__aarch64__)
+  if (index == 1) return &bc_kernels_neon;
 #endif
   return NULL;
 }
