@@ -5,6 +5,7 @@ from typing import Any
 from boostcore._exchange.lightgbm_text import ModelText
 from boostcore._exchange.unsupported import Unsupported
 from boostcore._loss.links import Link
+from boostcore._loss.losses import CLASS_OBJECTIVES
 from boostcore._model.checks import expect
 
 # LightGBM's name: our objective, and the function of its link. Export takes the first that suits.
@@ -82,5 +83,5 @@ def objective_line(objective: str, link: Link, outputs: int) -> str | None:
     if link.function == "softplus":
         return "cross_entropy_lambda"
     names = (name for name, own in OBJECTIVES.items() if own[0] == objective)
-    name = next(names) if objective not in ("binary", "custom") else "regression"
+    name = next(names) if objective not in (*CLASS_OBJECTIVES, "custom") else "regression"
     return f"{name} sqrt" if link.function == "signed square" else name

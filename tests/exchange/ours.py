@@ -23,6 +23,17 @@ def frames(objective="squared_error"):
     return data, tables.target_from(signal, objective), later
 
 
+def onnx_inputs(session, data):
+    if isinstance(data, np.ndarray):
+        return {"input": data}
+    return {
+        own.name: data[own.name].astype(object).fillna("").to_numpy(object)
+        if own.type == "tensor(string)"
+        else data[own.name].astype(float).to_numpy()
+        for own in session.get_inputs()
+    }
+
+
 def for_loss(loss):
     data, signal, later = frames()
     target, settings = tables.for_loss(loss, signal)
@@ -87,6 +98,11 @@ def ensemble(estimator, objective, **parameters):
     return model.fit(data, target), later
 
 
+def two_classes_as_many():
+    data, target, later = frames("binary")
+    return bc.Forest(objective="multiclass", n_estimators=3, max_depth=3).fit(data, target), later
+
+
 def imported(parameters):
     booster, data, _ = models.for_objective(parameters)
     return bc.from_lightgbm(booster), models.with_edges(data)
@@ -109,6 +125,7 @@ CASES = {
     **{make.__name__: make for make in [*PLAIN, own_objective, imported_readings, imported_frame]},
     **{loss: partial(for_loss, loss) for loss in tables.LOSSES},
     **{f"forest {name}": partial(ensemble, bc.Forest, name) for name in tables.OBJECTIVES},
+    "forest of two classes as many": two_classes_as_many,
     "forest of votes": partial(ensemble, bc.Forest, "multiclass", voting="hard"),
     "adaboost binary": partial(ensemble, bc.AdaBoost, "binary"),
     "adaboost mean": partial(ensemble, bc.AdaBoost, "squared_error", aggregate="mean"),

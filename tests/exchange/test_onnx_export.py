@@ -27,19 +27,9 @@ def in_runtime(tmp_path):
     return run
 
 
-def feed(session, data):
-    if isinstance(data, np.ndarray):
-        return {"input": data}
-    return {
-        own.name: data[own.name].astype(object).fillna("").to_numpy(object)
-        if own.type == "tensor(string)"
-        else data[own.name].astype(float).to_numpy()
-        for own in session.get_inputs()
-    }
-
-
 def assert_matches(session, model, data, inputs=None, **options):
-    predictions, raw = session.run(["prediction", "raw_score"], inputs or feed(session, data))
+    inputs = inputs or ours.onnx_inputs(session, data)
+    predictions, raw = session.run(["prediction", "raw_score"], inputs)
     assert_close(raw, model.predict_raw(data, **options))
     assert_close(predictions, model.predict(data, **options))
 
