@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -14,6 +15,7 @@ from boostcore import _rules as rules
 from boostcore._data.dataset import Dataset, column_arguments
 from boostcore._estimator import Estimator
 from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS
+from boostcore._loss.metrics import likeliest_class
 from boostcore._train.inputs import errors_in_valid, listed_callbacks, read_inputs
 from boostcore._types import Array, Floats
 from boostcore._wording import some
@@ -148,9 +150,17 @@ class Regressor(RegressorMixin, Adapter):  # type: ignore[misc]
 
 
 class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
-    """The model is fitted on positions in `classes_`."""
+    def _own_labels(self) -> Array:
+        """`classes_` as the model has them. It holds numbers or text, so others become text."""
+        labels: Array = self.classes_
+        return labels if labels.dtype.kind in "biuf" else labels.astype(str).astype(object)
 
-    def _target(self, y: Any, *, reset: bool = False) -> Array:
+    def _learned_classes(self) -> list[int]:
+        """The model's classes, as positions in `classes_`."""
+        positions = {label: place for place, label in enumerate(self._own_labels().tolist())}
+        return [positions[label] for label in self.model_.classes_.tolist()]
+
+    def _target(self, y: Any, *, reset: bool = False) -> Any:
         labels = column_or_1d(
             check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
         )
@@ -159,29 +169,27 @@ class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
             self.classes_ = np.unique(labels)
         elif unseen := np.setdiff1d(labels, self.classes_).tolist():
             raise DataError(f"y has the class {some(unseen)}, which training did not have.")
-        return np.asarray(np.searchsorted(self.classes_, labels))
+        if labels.dtype.kind in "biuf":
+            return labels
+        # As a category, so that text such as "1.5" is taken for a label.
+        positions = np.searchsorted(self.classes_, labels)
+        return pa.DictionaryArray.from_arrays(positions, self._own_labels())
 
     def _parameters(self) -> dict[str, Any]:
-        params, labels = super()._parameters(), self.classes_.tolist()
+        params = super()._parameters()
         if params["objective"] not in ("auto", *CLASS_OBJECTIVES):
             raise ParameterError(f"A classifier cannot have objective={params['objective']!r}.")
         if params["objective"] == "auto":
-            params["objective"] = "binary" if len(labels) <= 2 else "multiclass"
-        if isinstance(weights := params["class_weight"], dict):
-            if unknown := [label for label in weights if label not in labels]:
-                raise ParameterError(
-                    f"class_weight names {some(unknown)}, but the classes are {some(labels)}."
-                )
-            params["class_weight"] = {labels.index(label): own for label, own in weights.items()}
+            params["objective"] = "binary" if len(self.classes_) <= 2 else "multiclass"
         return params
 
     def predict(self, X: Any) -> Any:
-        positions = self._predict("predict_class", X)
-        return self.classes_[positions]
+        likeliest = likeliest_class(self._predict("predict", X))
+        return self.classes_[self._learned_classes()][likeliest]
 
     def predict_proba(self, X: Any) -> Floats:
         """A class whose rows all had weight 0 gets 0."""
         found = self._predict("predict_proba", X)
         chances = np.zeros((len(found), len(self.classes_)))
-        chances[:, self.model_.classes_] = found
+        chances[:, self._learned_classes()] = found
         return chances

@@ -25,7 +25,7 @@ class _Margins(Classifier):
         if len(self.model_.classes_) == len(self.classes_):
             return raw
         scores = np.full((len(raw), len(self.classes_)), -np.inf)
-        scores[:, self.model_.classes_] = raw if raw.ndim == 2 else np.column_stack([-raw, raw])
+        scores[:, self._learned_classes()] = raw if raw.ndim == 2 else np.column_stack([-raw, raw])
         return scores
 
 
