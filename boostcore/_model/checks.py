@@ -1,16 +1,85 @@
 """What a model from outside must satisfy. Each check raises ValueError."""
 
+import math
+import re
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from boostcore._data.bins import bin_count, is_levels
-from boostcore._loss.losses import CLASS_OBJECTIVES, OBJECTIVES
+from boostcore._data.schema import Schema
+from boostcore._data.sources.base import MAX_COLUMNS
+from boostcore._loss.losses import CLASS_OBJECTIVES, OBJECTIVES, OWN_PARAMETERS
 from boostcore._model.model import Model
+
+SAMPLER_STATE = {"share", "first_loss", "loss_left", "gain", "noise", "rounds"}
 
 
 def expect(condition: object, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
+
+
+def _check_array_width(schema: Schema) -> None:
+    if (width := schema.array_width) is None:
+        return
+    expect(type(width) is int and 0 < width <= MAX_COLUMNS, "bad array width")
+    for name in schema.names:
+        is_position = re.fullmatch("f(0|[1-9][0-9]*)", name) and int(name[1:]) < width
+        expect(is_position, "a feature is no column of the array")
+
+
+def _check_classes(model: Model) -> None:
+    expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
+    if model.classes is not None:
+        labels = model.classes.tolist()
+        expect(2 <= len(labels) == len(set(labels)), "a class is repeated or alone")
+        expect(model.objective != "binary" or len(labels) == 2, "wrong classes")
+        expect(model.target_count == 1, "wrong number of targets")
+
+
+def _check_parameters(model: Model) -> None:
+    """Those that scoring goes by. The estimator checks each one's range."""
+    params, objective = model.params, model.objective
+    expect(params.get("objective", objective) == objective, "two objectives")
+    for name, owner in OWN_PARAMETERS.items():
+        expect((params.get(name) is not None) == (objective == owner), f"wrong {name}")
+    if model.estimator != "Booster":
+        is_plain = objective in ("squared_error", *CLASS_OBJECTIVES) and not model.has_offset
+        expect(is_plain and model.target_count == 1, "a task that only a Booster has")
+    if model.estimator == "AdaBoost":
+        expect((params["aggregate"] is None) == bool(model.class_count), "wrong aggregate")
+    for role, names in model.role_names.items():
+        is_list = isinstance(names, list)
+        expect(not is_list or (role, len(names)) == ("target", model.target_count), "wrong roles")
+
+
+def _check_results(model: Model) -> None:
+    shapes = {name: values.shape for name, values in model.results.items()}
+    expected: dict[str, tuple[int, ...]] = {}
+    if model.estimator == "AdaBoost":
+        expected = dict.fromkeys(("errors", "alphas"), (len(model.trees),))
+    elif model.estimator == "Forest" and shapes:
+        columns = (model.class_count,) if model.class_count > 2 else ()
+        expected = {"oob_prediction": (shapes["oob_prediction"][0], *columns), "oob_score": (1,)}
+    expect(shapes == expected, "wrong results")
+
+
+def _is_sampler_state(state: Any) -> bool:
+    return state is None or (
+        state.keys() == SAMPLER_STATE
+        and not any(map(math.isnan, state.values()))
+        and 0 < state["share"] <= 1
+        and state["rounds"] >= 0
+    )
+
+
+def _check_progress(model: Model) -> None:
+    progress = model.progress
+    by_round = progress["samplers"] if "origin" in progress else []
+    expect(all(map(_is_sampler_state, [progress.get("sampler"), *by_round])), "wrong progress")
+    expect(all(len(curve) >= len(by_round) for curve in model.history.values()), "wrong history")
 
 
 def _check_tables(model: Model) -> None:
@@ -64,7 +133,11 @@ def _check_link(model: Model) -> None:
 def check_model(model: Model) -> None:
     _check_link(model)
     expect(model.objective in OBJECTIVES, f"unknown objective {model.objective!r}")
-    expect((model.class_count >= 2) == (model.objective in CLASS_OBJECTIVES), "wrong classes")
+    _check_array_width(model.schema)
+    _check_classes(model)
+    _check_parameters(model)
+    _check_results(model)
+    _check_progress(model)
     expect(0 < model.target_count <= len(model.starting_scores), "wrong number of targets")
     expect(model.starting_scores.shape == (model.loss.outputs,), "wrong starting scores")
     expect(np.isfinite(model.starting_scores).all(), "a score is not finite")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import operator
+import re
 import struct
 from typing import Any, get_args
 
@@ -19,7 +20,7 @@ from boostcore._model.checks import check_model, expect
 from boostcore._model.model import Model
 from boostcore._model.packing import pack, unpack
 from boostcore._model.trees import ARRAYS, Table, Trees
-from boostcore._types import Floats
+from boostcore._types import Array, Floats
 from boostcore._wording import first_line
 from boostcore.errors import ModelFileError
 
@@ -28,6 +29,7 @@ VERSION = 1
 PREFIX = struct.Struct("<8sIQ")  # magic, version, bytes of JSON
 DIGEST_BYTES = 32
 
+CLASS_TYPE = re.compile("object|bool|(u?int|float)[0-9]+")
 LEVEL_TYPES = {"text": pa.large_string(), "integer": pa.int64(), "real": pa.float64()}
 
 
@@ -93,8 +95,16 @@ def _read_schema(header: dict[str, Any]) -> Schema:
         expect(isinstance(feature.name, str) and feature.kind in get_args(Kind), "bad feature")
         expect(feature.categorical is True or feature.kind != "text", "text must be a category")
     expect(0 < len(features) == len({feature.name for feature in features}), "bad feature names")
-    expect(isinstance(header["array_width"], int | None), "bad array width")
     return Schema(features, header["array_width"], tuple(map(str, header.get("coded", ()))))
+
+
+def _read_classes(dtype: str, labels: list[Any]) -> Array:
+    expect(CLASS_TYPE.fullmatch(dtype), "bad class type")
+    kinds = set(map(type, labels))
+    expect(len(kinds) == 1 and kinds <= {str, bool, int, float}, "bad classes")
+    classes = np.array(labels, dtype)
+    expect(classes.tolist() == labels, "the classes do not suit their type")
+    return classes
 
 
 def _read_values(kind: str, values: list[Any]) -> Bins:
@@ -130,12 +140,6 @@ def _read_arrays(header: dict[str, Any], body: memoryview) -> tuple[Trees, dict[
 
 
 def _read_model(header: dict[str, Any], body: memoryview) -> Model:
-    classes = None
-    if header["classes"] is not None:
-        dtype, labels = header["classes"]
-        expect(np.dtype(dtype).kind in "Obiuf", "bad class type")
-        classes = np.array(labels, dtype)
-        expect(classes.ndim == 1, "bad classes")
     trees, results = _read_arrays(header, body)
     model = Model(
         estimator=str(header["estimator"]),
@@ -143,7 +147,7 @@ def _read_model(header: dict[str, Any], body: memoryview) -> Model:
         link=Link(*header["link"]) if header.get("link") else None,
         schema=_read_schema(header),
         objective=header["objective"],
-        classes=classes,
+        classes=None if header["classes"] is None else _read_classes(*header["classes"]),
         starting_scores=np.array(header["starting_scores"], np.float64),
         trees=trees,
         role_names={

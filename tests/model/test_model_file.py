@@ -1,33 +1,20 @@
-"""Saving and loading. Files are taken apart here as docs/model-format.md describes them."""
+"""Saving and loading."""
 
 import copy
-import hashlib
-import json
+import functools
 import os
 import pickle
 import signal
-import struct
 
 import numpy as np
-import pyarrow as pa
 import pytest
 
 import boostcore as bc
+from boostcore.sklearn import AdaBoostClassifier, BoostClassifier, ForestClassifier
+from tests.model.file_parts import NODE, put_together, take_apart
+from tests.saved_models import store
 from tests.tables import assert_same_model, fit, mixed, numeric
 
-NODE = np.dtype("<i4, <i4, <i4, <u2, u1, u1, <i8, <f8, <f8, <f8")
-NODE.names = (
-    "table",
-    "left",
-    "levels",
-    "last",
-    "missing",
-    "zero",
-    "rows",
-    "hessian",
-    "gain",
-    "value",
-)
 TABLE, TARGET = mixed("multiclass", rows=600)
 
 
@@ -47,33 +34,6 @@ def model():
 def content(model, path):
     model.save(path)
     return path.read_bytes()
-
-
-def take_apart(content):
-    magic, version, length = struct.unpack_from("<8sIQ", content)
-    header, offset, arrays = json.loads(content[20 : 20 + length]), 20 + length, []
-    for dtype, count in zip(["<i8", NODE, "<u2", "<u2", "<f8"], header["lengths"], strict=True):
-        size, planes = count * np.dtype(dtype).itemsize, b""
-        if count:
-            (stored,) = struct.unpack_from("<I", content, offset)
-            planes, offset = content[offset + 4 : offset + 4 + stored], offset + 4 + stored
-            planes = planes if stored == size else pa.decompress(planes, size, "zstd")
-        by_byte = np.frombuffer(planes, np.uint8).reshape(np.dtype(dtype).itemsize, count)
-        arrays.append(np.frombuffer(by_byte.T.tobytes(), dtype).copy())
-    assert (magic, version) == (b"\x89BCM\r\n\x1a\n", 1)
-    assert content[offset:] == hashlib.sha256(content[:offset]).digest()
-    return header, arrays
-
-
-def put_together(header, arrays, version=1):
-    text = json.dumps(header).encode()
-    body = struct.pack("<8sIQ", b"\x89BCM\r\n\x1a\n", version, len(text)) + text
-    for array in filter(len, arrays):
-        body += (
-            struct.pack("<I", array.nbytes)
-            + array.view(np.uint8).reshape(len(array), -1).T.tobytes()
-        )
-    return body + hashlib.sha256(body).digest()
 
 
 def load_bytes(content, path):
@@ -97,6 +57,39 @@ def test_a_saved_pickled_or_copied_model_is_the_same(objective, path):
         np.testing.assert_array_equal(other.classes_, model.classes_)
         for name in ("feature_names_", "schema_", "history_", "params_", "best_score_"):
             assert getattr(other, name) == getattr(model, name)
+
+
+@pytest.mark.parametrize("adapter", [BoostClassifier, ForestClassifier, AdaBoostClassifier])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array(["é", "b", "A"]),
+        np.array(["10", "9", "1.5"], object),
+        np.array([7, -2, 3], np.int8),
+        np.array([2**63, 1, 5], np.uint64),
+        np.array([4, 0, 1], np.float32),
+        np.array([True, False, True]),
+    ],
+    ids=lambda labels: str(labels.dtype),
+)
+def test_a_scikit_learn_classifier_saves_its_labels(adapter, labels, path):
+    features, target = numeric("multiclass", rows=300)
+    weights = {labels.tolist()[0]: 2}
+    fitted = adapter(n_estimators=3, class_weight=weights).fit(features, labels[target])
+    fitted.model_.save(path)
+    loaded = bc.load(path)
+    assert loaded.classes_.tolist() == fitted.classes_.tolist()
+    assert loaded.predict_class(features).tolist() == fitted.predict(features).tolist()
+    assert loaded.params_["class_weight"] == weights
+
+
+def test_a_scikit_learn_classifier_saves_other_labels_as_text(path):
+    features, target = numeric("multiclass", rows=300)
+    waits = np.array([100, 9, 10], "m8[s]")[target]
+    fitted = BoostClassifier(n_estimators=20).fit(features, waits, sample_weight=target != 1)
+    fitted.model_.save(path)
+    assert (fitted.predict(features) == waits)[target != 1].mean() > 0.9
+    assert (bc.load(path).predict_class(features) == fitted.predict(features).astype(str)).all()
 
 
 def test_an_unfitted_model_pickles():
@@ -199,6 +192,38 @@ def test_wrong_tree_sizes_and_unknown_levels_are_refused(content, path, array, v
     header, arrays = take_apart(content)
     arrays[array][0] = value
     with pytest.raises(bc.ModelFileError, match="malformed"):
+        load_bytes(put_together(header, arrays), path)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "value", "cause"),
+    [
+        ("array", ["array_width"], 2**31, "array width"),
+        ("array", ["array_width"], 3, "no column of the array"),
+        ("binary", ["array_width"], 3, "no column of the array"),
+        ("binary", ["classes"], ["(2,f8", [0, 1]], "class type"),
+        ("binary", ["classes"], ["object", ["a", 1]], "bad classes"),
+        ("binary", ["classes"], ["bool", [0, 5]], "suit their type"),
+        ("binary", ["classes"], ["int64", [1, 1]], "repeated"),
+        ("binary", ["params", "objective"], "huber", "two objectives"),
+        ("binary", ["roles", "offset"], ["a", "b"], "roles"),
+        ("multiclass", ["target_count"], 3, "number of targets"),
+        ("quantile", ["params", "quantiles"], None, "quantiles"),
+        ("squared_error", ["params", "quantiles"], [0.1, 0.9], "quantiles"),
+        ("several_targets", ["roles", "target"], ["a"], "roles"),
+        ("forest_binary", ["results", "oob_score"], [], "results"),
+        ("forest_binary", ["has_offset"], True, "only a Booster"),
+        ("adaboost_multiclass", ["params", "aggregate"], "median", "aggregate"),
+        ("adaptive_sampling", ["progress", "sampler", "share"], 0, "progress"),
+        ("adaptive_sampling", ["progress", "sampler", "more"], 1, "progress"),
+        ("checkpoint", ["history", "rmse"], [], "history"),
+    ],
+    ids=str,
+)
+def test_a_header_at_odds_with_itself_is_refused(name, keys, value, cause, path):
+    header, arrays = take_apart(store.model_path(name).read_bytes())
+    functools.reduce(dict.get, keys[:-1], header)[keys[-1]] = value
+    with pytest.raises(bc.ModelFileError, match=f"malformed: .*{cause}"):
         load_bytes(put_together(header, arrays), path)
 
 

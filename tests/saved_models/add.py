@@ -3,7 +3,9 @@
 A file is never written again, since it stands for what an earlier release saved.
 """
 
+import contextlib
 import json
+import tempfile
 from functools import partial
 
 import lightgbm as lgb
@@ -93,16 +95,26 @@ def continued():
     )
 
 
-def imported(is_frame, objective, **parameters):
+def checkpoint():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        booster(sampling="mvs", early_stopping_rounds=2, checkpoint="run.bcm")
+        return bc.load("run.bcm")
+
+
+def trained_by_lightgbm(is_frame, objective, **parameters):
     data, signal = table()
     target = tables.target_from(signal, "multiclass" if "multi" in objective else "binary")
     if is_frame:
         rows = data.select([*PLAIN, "grade"]).to_pandas(strings_to_categorical=True)
-        dataset, options = lgb.Dataset(rows, target), {"category_columns": ["city", "grade"]}
+        dataset = lgb.Dataset(rows, target)
     else:
-        dataset, options = lgb.Dataset(store.as_array(data), target, categorical_feature=[3]), {}
-    settings = {"objective": objective, "num_leaves": 16, "min_data_per_group": 5, "verbose": -1}
-    return bc.from_lightgbm(lgb.train(settings | parameters, dataset, 3), **options)
+        dataset = lgb.Dataset(store.as_array(data), target, categorical_feature=[3])
+    settings = {"objective": objective, "num_leaves": 16, "min_data_per_group": 5}
+    return lgb.train(settings | {"verbose": -1, "num_threads": 1} | parameters, dataset, 3)
+
+
+def imported(*arguments, **parameters):
+    return bc.from_lightgbm(trained_by_lightgbm(*arguments, **parameters))
 
 
 forest = partial(other, bc.Forest, n_estimators=3, max_depth=3)
@@ -118,6 +130,8 @@ RECIPES = {
     "quantiles": partial(booster, "quantile", quantiles=[0.9, 0.1, 0.5]),
     "own_objective": partial(booster, objective=lambda y, raw: (raw - y, np.ones_like(y))),
     "offset": partial(booster, "poisson", fit_with={"offset": "exposure"}),
+    "adaptive_sampling": partial(booster, sampling="mvs"),
+    "checkpoint": checkpoint,
     "symmetric": partial(booster, grow_policy="symmetric", num_leaves=8),
     "statistics": partial(statistics, target_statistics="single"),
     "pairs": partial(statistics, target_statistics="pairs", fit_with={"categorical": ["code"]}),
