@@ -7,6 +7,22 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
+typedef struct {
+  _Atomic int64_t is_on;
+  _Atomic int64_t countdown; /* the allocation that takes it from 1 to 0 fails */
+  _Atomic int64_t blocks;    /* taken, less freed */
+} watch;
+
+/* Tests reach this through ctypes, to fail each allocation in turn and to count what is left. */
+__attribute__((visibility("default"))) watch bc_watch;
+
+static void **take_block(size_t bytes) {
+  if (!bc_watch.is_on) return calloc(1, bytes);
+  void **block = bc_watch.countdown-- == 1 ? NULL : calloc(1, bytes);
+  bc_watch.blocks += block != NULL;
+  return block;
+}
+
 static char *align_up(char *address, size_t alignment) {
   return address + (-(uintptr_t)address & (alignment - 1));
 }
@@ -19,7 +35,7 @@ void *bc_arena_take(bc_arena *arena, int64_t count, size_t size) {
   }
   bytes += BC_PADDING;
   size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : BC_CACHE_LINE;
-  void **block = calloc(1, sizeof *block + alignment + bytes);
+  void **block = take_block(sizeof *block + alignment + bytes);
   if (!block) {
     arena->failed = true;
     return NULL;
@@ -40,6 +56,7 @@ void bc_arena_free(bc_arena *arena) {
   while (block) {
     void **older = *block;
     free(block);
+    if (bc_watch.is_on) bc_watch.blocks--;
     block = older;
   }
 }
