@@ -1,13 +1,8 @@
-"""A damaged LightGBM file gives ModelFileError with the cause, or else a model that works."""
-
-import pickle
-import random
-import re
+"""A damaged LightGBM file gives ModelFileError with the cause. tests/harden has random damage."""
 
 import pytest
 
 import boostcore as bc
-from tests.exchange import models
 from tests.exchange.models import stump, written
 
 FORK = {
@@ -18,7 +13,6 @@ FORK = {
     "leaf_value": "1 2 3",
 }
 SET = {"decision_type": 1, "num_cat": 1, "cat_boundaries": "0 1", "cat_threshold": 5}
-WORDS = [*"-1 0 1 2 7 -9 0.5 nan inf -inf 1e308 x [ = : null".split(), "", "9" * 12, "9" * 30, "\n"]  # noqa: SIM905
 
 
 @pytest.mark.parametrize(
@@ -88,24 +82,3 @@ def test_other_files(tmp_path, import_text):
     for content in (b"", b"tree\n\xff"):
         with pytest.raises(bc.ModelFileError):
             import_text(content)
-
-
-def test_random_edits(import_text, edits=400):
-    data, signal = models.frame()
-    text = models.train(data, abs(signal), 4, objective="tweedie").model_to_string()
-    parts = re.split(r"([ =:,\n\[\]])", re.sub(r"^\[(?!categ|tweedie).*\n", "", text, flags=re.M))
-    rng, outcomes = random.Random(0), set()
-    for _ in range(edits):
-        edited = parts.copy()
-        for _ in range(rng.choice([1, 1, 3])):
-            edited[rng.randrange(len(parts))] = rng.choice(rng.choice([WORDS, parts]))
-        try:
-            model = import_text("".join(edited))
-        except bc.ModelFileError:
-            outcomes.add("refused")
-            continue
-        row = dict.fromkeys(model.feature_names_)
-        assert pickle.loads(pickle.dumps(model)).predict_raw(row) == model.predict_raw(row)
-        assert model.trees().num_rows
-        outcomes.add("scored")
-    assert outcomes == {"refused", "scored"}
