@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import boostcore as bc
-from boostcore._data.sources import open_source
+from boostcore._data.sources import csv_text, open_source
 from boostcore._data.sources.csv_text import CsvText
 from boostcore._data.sources.paths import expand
 
@@ -131,6 +131,20 @@ def test_points_that_may_mark_thousands(save):
         (["1"] * 30_000 + ["1.5"], [1] * 30_000 + [1.5]),
         ([""] * 30_000 + ["2"], [None] * 30_000 + [2]),
         (["1"] * 30_000 + ["01"], None),
+        (["1"] * 3000 + ["0x1F"], None),
+        (["1"] * 3000 + ["1" * 20], None),
+        (["1"] * 3000 + [" 2\xa0", "NA "], [1] * 3000 + [2, None]),
+        (["1.5"] * 3000 + ["few"], None),
+        (["2024-01-02"] * 3000 + ["2024-13-45"], None),
+        (["true"] * 3000 + ["yes"], None),
+        (
+            ["2024-01-02"] * 3000 + ["2024-01-02 03:00:00"],
+            [datetime(2024, 1, 2)] * 3000 + [datetime(2024, 1, 2, 3)],
+        ),
+        (
+            ["2024-01-01 01:00:00"] * 3000 + ["2024-01-01T03:00:00+02:00"],
+            [datetime(2024, 1, 1, 1, 0, 0, 0, UTC)] * 3001,
+        ),
         (
             ["2024-01-01T03:00:00+02:00", "2024-01-01 01:00:00"],
             [datetime(2024, 1, 1, 1, 0, 0, 0, UTC)] * 2,
@@ -145,6 +159,13 @@ def test_values(cells, values, save):
 
 def test_a_row_with_every_value_missing_is_still_a_row(save):
     assert open_source(save("a,b\n1,2\n,\n3,4\n")).read(["a"])[0].to_pylist() == [1, None, 3]
+
+
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_blocks_may_end_anywhere(size, clean, save, shop, monkeypatch):
+    monkeypatch.setattr(csv_text, "BLOCK_CHARACTERS", size)
+    source = open_source(save(SAME_TABLE["blank lines"](clean)))
+    assert pa.table(source.read(list(source.types)), list(source.types)) == shop
 
 
 def test_text_in_training_stays_text(save, quick_fit):

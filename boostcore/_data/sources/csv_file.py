@@ -1,120 +1,118 @@
-"""One CSV file as a typed table. DuckDB's types are taken wherever they involve no guess."""
+"""One CSV file as a typed table, parsed once into a temporary Arrow file.
 
+Types are guessed from the first rows and checked on every cell as it is converted. Only a column
+that fails is looked at whole.
+"""
+
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from boostcore._data.misread import MISSING
+from boostcore._data.buffers import to_numpy
+from boostcore._data.sources import csv_types as sql
 from boostcore._data.sources.base import batch_rows, refuse_duplicates
-from boostcore._data.sources.csv_text import CsvText, quoted
+from boostcore._data.sources.csv_text import CsvText
 from boostcore._data.sources.paths import Location
 
-EMPTY = "NULL"
-TYPES = {
-    "BOOLEAN": pa.bool_(),
-    "BIGINT": pa.int64(),
-    "DOUBLE": pa.float64(),
-    "DATE": pa.date32(),
-    "TIME": pa.time64("us"),
-    "TIMESTAMP": pa.timestamp("us"),
-    "TIMESTAMP WITH TIME ZONE": pa.timestamp("us", "UTC"),
-    "VARCHAR": pa.string(),
-    EMPTY: pa.null(),
-}
-
-# DuckDB would also read yes as true, 0x1F as 31 and 01/02/03 as some date. Those stay text.
-_YEAR_FIRST = r"\d{4}[-/].*"
-SPELLINGS = {
-    "BOOLEAN": "(?i)true|false",
-    "BIGINT": r"-?(0|[1-9]\d*)",
-    "DATE": _YEAR_FIRST,
-    "TIMESTAMP": _YEAR_FIRST,
-    "TIMESTAMP WITH TIME ZONE": _YEAR_FIRST,
-}
-# It gives up on booleans with spaces around them, and on numbers such as +1 and inf.
-NOT_TEXT = {
-    "BOOLEAN": SPELLINGS["BOOLEAN"],
-    "DOUBLE": r"(?i)[-+]?(inf|infinity|nan|(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?)",
-}
-_MAYBE_THOUSANDS = r"0|-?[1-9]\d{0,2}(\.\d{3})?"
+FIRST_ROWS = 256
 FEWEST_SUMMED = 5
+_MAYBE_THOUSANDS = r"0|-?[1-9]\d{0,2}(\.\d{3})?"
 
 
-def _value(position: int) -> str:
-    return f"CASE WHEN c{position} NOT IN ({', '.join(map(quoted, MISSING))}) THEN c{position} END"
-
-
-def _all_match(position: int, pattern: str) -> str:
-    return f"bool_and(regexp_full_match({_value(position)}, {quoted(pattern)}))"
-
-
-def _checked_type(position: int, seen: str) -> str:
-    """An SQL expression for the type to read a column as, given the one that DuckDB sees."""
-    if seen == "VARCHAR":
-        spellings = NOT_TEXT
-    elif seen in SPELLINGS:
-        spellings = {seen: SPELLINGS[seen]}
-    else:
-        return quoted(seen if seen in TYPES else "VARCHAR")
-    cases = [f"WHEN count({_value(position)}) = 0 THEN {quoted(EMPTY)}"]
-    cases += [f"WHEN {_all_match(position, p)} THEN {quoted(t)}" for t, p in spellings.items()]
-    return f"CASE {' '.join(cases)} ELSE 'VARCHAR' END"
+def _select(database: Any, expressions: Sequence[str], table: str) -> Sequence[Any]:
+    if not expressions:
+        return []
+    row: Sequence[Any] = database.sql(f"SELECT {', '.join(expressions)} FROM {table}").fetchall()[0]
+    return row
 
 
 class CsvFile:
     def __init__(self, location: Location, text: Collection[str]) -> None:
         self._text = CsvText(location)
-        names = self._text.names
-        refuse_duplicates(filter(None, names), f" in {location.path!r}")
-        self._positions = {name: position for position, name in enumerate(names) if name}
         with self._text.database() as database:
-            seen = self._text.parse(database, MISSING)
-            self._row_count, *filled = self._select(database, ["count(*)", "count(COLUMNS(*))"])
-            self._refuse_unnamed(filled)
-            self._sql_types = self._confirm(database, seen)
-            self._refuse_totals(database)
-            self.keep_as_text(text)
+            self._text.read_header(database)
+            names = self._text.names
+            refuse_duplicates(filter(None, names), f" in {location.path!r}")
+            self._positions = {name: position for position, name in enumerate(names) if name}
+            self._sql_types = ["VARCHAR"] * len(names)
+            typed = [position for name, position in self._positions.items() if name not in text]
+            self._infer(database, typed, FIRST_ROWS)
+            if doubtful := self._convert(database):
+                self._infer(database, doubtful, None)
+                self._convert_as_text(database, self._convert(database))
+            self._refuse_unnamed()
+            self._refuse_totals()
             if self._text.separator == ";":
                 self._refuse_thousands_points(database)
 
-    def _select(self, database: Any, expressions: Sequence[str], rows: str = "") -> Sequence[Any]:
-        if not expressions:
-            return []
-        query = f"SELECT {', '.join(expressions)} FROM {self._text.cells} {rows}"
-        return database.sql(query).fetchall()[0]  # type: ignore[no-any-return]
+    def _infer(self, database: Any, positions: list[int], rows: int | None) -> None:
+        if not positions:
+            return
+        values = ", ".join(f"{sql.value_of(f'c{i}')} AS c{i}" for i in positions)
+        database.execute(
+            f"CREATE OR REPLACE TABLE chosen AS SELECT {values} FROM {self._text.cells(rows)}"
+        )
+        seen = self._text.sniff(database, "chosen")
+        choices = [sql.checked_type(f"c{i}", own) for i, own in zip(positions, seen, strict=True)]
+        for position, sql_type in zip(positions, _select(database, choices, "chosen"), strict=True):
+            self._sql_types[position] = sql_type
+
+    def _convert(self, database: Any) -> list[int]:
+        """Fills the Arrow file, and lists the columns that have a cell unlike their type."""
+        types = dict(enumerate(self._sql_types))
+        results = ", ".join(f"{sql.converted(f'c{i}', own)} AS v{i}" for i, own in types.items())
+        flags = ", ".join(sql.is_unlike(f"c{i}", f"v{i}", own) for i, own in types.items())
+        query = (
+            f"SELECT COLUMNS('^v'), {flags} FROM (SELECT *, {results} FROM {self._text.cells()})"
+        )
+        schema = pa.schema([(str(i), sql.TYPES[own]) for i, own in types.items()])
+        path, doubtful = self._text.folder / "table.arrow", set()
+        path.unlink(missing_ok=True)  # columns that were read from it stay as they are
+        with pa.ipc.new_file(str(path), schema) as writer:
+            for batch in database.sql(query).to_arrow_reader(min(batch_rows(len(types)), 1 << 16)):
+                doubtful |= {i for i in types if batch.column(len(types) + i).true_count}
+                columns = [
+                    pa.nulls(len(batch)) if own == sql.EMPTY else batch.column(i)
+                    for i, own in types.items()
+                ]
+                writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+        self._table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        self.types = {name: schema.types[i] for name, i in self._positions.items()}
+        return sorted(doubtful)
+
+    def _convert_as_text(self, database: Any, positions: Collection[int]) -> None:
+        for position in positions:
+            self._sql_types[position] = "VARCHAR"
+        if positions:
+            self._convert(database)
 
     def _of_type(self, *sql_types: str) -> dict[str, int]:
-        return {
-            name: i for name, i in self._positions.items() if self._sql_types[name] in sql_types
-        }
+        return {name: i for name, i in self._positions.items() if self._sql_types[i] in sql_types}
 
-    def _refuse_unnamed(self, filled: Sequence[int]) -> None:
+    def _refuse_unnamed(self) -> None:
         """The first column may go unnamed: that is how pandas and R write their index."""
         for position, name in enumerate(self._text.names):
-            if position and not name and filled[position]:
+            if position and not name and self._table[position].null_count < len(self._table):
                 raise self._text.error(
                     f"column {position + 1} has values but no name. The first line must name "
                     "every column, with no title or second header."
                 )
 
-    def _confirm(self, database: Any, seen: Sequence[str]) -> dict[str, str]:
-        choices = [_checked_type(i, seen[i]) for i in self._positions.values()]
-        return dict(zip(self._positions, self._select(database, choices), strict=True))
-
-    def _refuse_totals(self, database: Any) -> None:
-        if self._row_count <= FEWEST_SUMMED:
+    def _refuse_totals(self) -> None:
+        if len(self._table) <= FEWEST_SUMMED:
             return
-        numeric = self._of_type("BIGINT", "DOUBLE")
-        numbers = [f"TRY_CAST(c{position} AS DOUBLE)" for position in numeric.values()]
-        last_row = self._select(database, numbers, f"OFFSET {self._row_count - 1}")
-        # Numbers of mixed sign, or very few, can add up to the last one by chance.
-        sums = [
-            f"CASE WHEN min({x}) >= 0 AND count_if({x} > 0) > {FEWEST_SUMMED} THEN sum({x}) END"
-            for x in numbers
-        ]
-        for name, last, total in zip(numeric, last_row, self._select(database, sums), strict=True):
-            if last and total and abs(total - 2 * last) < 1e-6 * last:
+        for name, position in self._of_type("BIGINT", "DOUBLE").items():
+            column = self._table[position]
+            last = column[-1].as_py()
+            if not last or not abs(pc.sum(column).as_py() - 2 * last) < 1e-6 * last:
+                continue
+            # Numbers of mixed sign, or very few, can add up to the last one by chance.
+            numbers = to_numpy(column.combine_chunks(), 0)
+            if numbers.min() >= 0 and np.count_nonzero(numbers) > FEWEST_SUMMED:
                 raise self._text.error(
                     f"its last row is a row of totals: {last:g} is the sum of column {name!r}. "
                     "Remove that row."
@@ -122,13 +120,17 @@ class CsvFile:
 
     def _refuse_thousands_points(self, database: Any) -> None:
         """Where semicolons separate fields, 1.234 often means 1234."""
-        fractional = self._of_type("DOUBLE")
-        examples = [
-            f"CASE WHEN {_all_match(i, _MAYBE_THOUSANDS)} "
-            f"THEN min(c{i}) FILTER (c{i} LIKE '%.%') END"
-            for i in fractional.values()
-        ]
-        for name, example in zip(fractional, self._select(database, examples), strict=True):
+        suspects = self._of_type("DOUBLE")
+        for rows in (FIRST_ROWS, None):
+            checks = [
+                f"bool_and({sql.matches(sql.value_of(f'c{i}'), _MAYBE_THOUSANDS)}) IS NOT false"
+                for i in suspects.values()
+            ]
+            alike = _select(database, checks, self._text.cells(rows))
+            suspects = dict(itertools.compress(suspects.items(), alike))
+        examples = [f"min(trim(c{i})) FILTER (c{i} LIKE '%.%')" for i in suspects.values()]
+        found = _select(database, examples, self._text.cells())
+        for name, example in zip(suspects, found, strict=True):
             if example:
                 raise self._text.error(
                     f"in column {name!r}, the point in {example!r} could mark decimals or "
@@ -136,31 +138,19 @@ class CsvFile:
                 )
 
     def keep_as_text(self, names: Collection[str]) -> None:
-        self._sql_types |= {name: "VARCHAR" for name in names if name in self._sql_types}
-        self.types = {name: TYPES[sql_type] for name, sql_type in self._sql_types.items()}
+        text = self._of_type("VARCHAR")
+        if others := [
+            i for name, i in self._positions.items() if name in names and name not in text
+        ]:
+            with self._text.database() as database:
+                self._convert_as_text(database, others)
 
     def count_rows(self) -> int:
-        return int(self._row_count)
-
-    def _typed(self, name: str) -> str:
-        position, sql_type = self._positions[name], self._sql_types[name]
-        if sql_type == "VARCHAR":
-            return f"c{position}"
-        return EMPTY if sql_type == EMPTY else f"CAST({_value(position)} AS {sql_type})"
-
-    def _table(self, batch: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
-        columns = [
-            pa.nulls(len(batch)) if self._sql_types[name] == EMPTY else column
-            for name, column in zip(names, batch.columns, strict=False)
-        ]
-        return pa.RecordBatch.from_arrays(columns, names) if names else batch.select([])
+        return len(self._table)
 
     def read(self, names: Sequence[str]) -> pa.Table:
-        schema = pa.schema([(name, self.types[name]) for name in names])
-        return pa.Table.from_batches(self.batches(names), schema)
+        table = self._table.select([self._positions[name] for name in names])
+        return table.rename_columns(list(names)) if names else table
 
     def batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        query = f"SELECT {', '.join(map(self._typed, names)) or 0} FROM {self._text.cells}"
-        with self._text.database() as database:
-            for batch in database.sql(query).to_arrow_reader(batch_rows(len(names))):
-                yield self._table(batch, names)
+        yield from self.read(names).to_batches()

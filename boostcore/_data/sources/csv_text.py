@@ -18,6 +18,9 @@ from boostcore.errors import DataError
 DIALECT = """quote = '"', escape = '"', comment = ''"""
 MOST_HEADER_LINES = 1000
 MOST_LINE_BYTES = 1 << 24
+# Threads share a file by buffers, which by default are sixteen times the longest line.
+SIZES = f"max_line_size = {MOST_LINE_BYTES}, buffer_size = {MOST_LINE_BYTES}"
+BLOCK_CHARACTERS = 1 << 18
 
 
 def quoted(text: object) -> str:
@@ -40,16 +43,24 @@ def _explain(error: Exception) -> str:
     return f"line {line[1]}: {cause[:200]}"
 
 
-def _without_empty_tail(lines: Iterable[str]) -> Iterator[str]:
+def _without_empty_tail(blocks: Iterable[str]) -> Iterator[str]:
     """Spreadsheets save once-used rows below the data as bare separators."""
-    waiting: list[str] = []
-    for line in lines:
-        if not line.strip(",;|\t \n"):
-            waiting.append(line if line.strip(" \n") else "\n")
-            continue
-        yield from waiting
-        waiting.clear()
-        yield line
+    waiting = ""
+    for block in blocks:
+        if content := block.rstrip(",;|\t \n"):
+            yield waiting
+            yield content
+            waiting = ""
+        waiting += block[len(content) :]
+    last_row, line_end, _ = waiting.partition("\n")
+    yield last_row + line_end
+
+
+def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
+    """Whole lines, of which those with only spaces are emptied."""
+    while block := text.read(BLOCK_CHARACTERS) + text.readline():
+        has_spaces = " " in block and (" \n" in block or block.endswith(" "))
+        yield re.sub(r"(?m)^ +$", "", block) if has_spaces else block
 
 
 class CsvText:
@@ -57,26 +68,17 @@ class CsvText:
 
     def __init__(self, location: Location) -> None:
         self._subject = repr(location.path)
-        self._folder = Path(tempfile.mkdtemp(prefix="boostcore-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self._copy, header = self._folder / "table.csv", self._folder / "header.csv"
-        self._stored = quoted(self._folder / "cells.parquet")
-        self.cells = f"read_parquet({self._stored}, hive_partitioning = false)"
-        self._blank_lines = self._decode(location, header)
-        with self.database() as database:
-            # From the header alone, so that one ragged row is reported and not explained away.
-            options = f"{quoted(header)}, header = false, skip = 0, all_varchar = true, {DIALECT}"
-            self.separator = database.sql(f"SELECT Delimiter FROM sniff_csv({options})").fetchall()[
-                0
-            ][0]
-            query = f"FROM read_csv({options}, hive_partitioning = false)"
-            names = database.sql(query).fetchall()[0]
-        self.names: list[str] = [(name or "").strip() for name in names]
+        self.folder = Path(tempfile.mkdtemp(prefix="boostcore-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self._copy, self._header = self.folder / "table.csv", self.folder / "header.csv"
+        self._blank_lines = self._decode(location)
+        self.separator = ""
+        self.names: list[str] = []
 
     def error(self, problem: str) -> DataError:
         return DataError(f"Cannot read {self._subject}: {problem}")
 
-    def _decode(self, location: Location, header: Path) -> int:
+    def _decode(self, location: Location) -> int:
         """Writes the copy and its header alone, and counts the blank lines above that."""
         try:
             with (
@@ -85,7 +87,7 @@ class CsvText:
                 ) as text,
                 self._copy.open("w", encoding="utf-8", newline="") as copy,
             ):
-                copy.writelines(_without_empty_tail(text))
+                copy.writelines(_without_empty_tail(_blocks(text)))
         except UnicodeDecodeError as error:
             raise self.error("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
         with self._copy.open("rb") as lines:
@@ -95,7 +97,7 @@ class CsvText:
             for _ in range(MOST_HEADER_LINES):
                 if first.count(b'"') % 2:  # a name with a line break in it
                     first += lines.readline()
-        header.write_bytes(first)
+        self._header.write_bytes(first)
         return blank_lines
 
     @contextlib.contextmanager
@@ -108,12 +110,12 @@ class CsvText:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": str(self._folder),
+            "temp_directory": str(self.folder),
         }
         try:
             with duckdb.connect(config=settings) as database:
                 database.execute(
-                    f"SET allowed_directories = [{quoted(self._folder)}];"
+                    f"SET allowed_directories = [{quoted(self.folder)}];"
                     "SET enable_external_access = false; SET enable_progress_bar = false;"
                     "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"
                 )
@@ -125,25 +127,36 @@ class CsvText:
                 raise KeyboardInterrupt from None
             raise
 
-    def parse(self, database: Any, missing: Iterable[str]) -> list[str]:
-        """Fills `cells` with columns c0, c1 and so on, and gives the types that DuckDB sees.
+    def read_header(self, database: Any) -> None:
+        """Sets `separator` and `names` from the header alone, so that one ragged row is reported
+        and not explained away."""
+        options = f"{quoted(self._header)}, header = false, skip = 0, all_varchar = true, {DIALECT}"
+        ((self.separator, columns),) = database.sql(
+            f"SELECT Delimiter, len(Columns) FROM sniff_csv({options})"
+        ).fetchall()
+        names = database.sql(f"FROM {self._reader(self._header, columns, 'header = false')}")
+        self.names = [(name or "").strip() for name in names.fetchall()[0]]
 
-        Users' column names never enter a query.
-        """
-        columns = [f"c{position}" for position in range(len(self.names))]
-        options = (
-            f"{quoted(self._copy)}, delim = {quoted(self.separator)}, header = true, {DIALECT}, "
-            f"skip = {self._blank_lines}, max_line_size = {MOST_LINE_BYTES}"
+    def _reader(self, path: Path, columns: int, options: str) -> str:
+        as_text = ", ".join(f"c{position}: 'VARCHAR'" for position in range(columns))
+        return (
+            f"read_csv({quoted(path)}, delim = {quoted(self.separator)}, {DIALECT}, {options}, "
+            f"columns = {{{as_text}}}, {SIZES}, auto_detect = false, hive_partitioning = false)"
         )
-        as_text = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
-        database.execute(
-            "COPY (SELECT nullif(nfc_normalize(trim(COLUMNS(*))), '') "
-            f"FROM read_csv({options}, columns = {{{as_text}}}, auto_detect = false, "
-            f"hive_partitioning = false)) TO {self._stored}"
-        )
-        nulls = ", ".join(quoted(space + word) for word in ("", *missing) for space in ("", " "))
-        (found,) = database.sql(
-            f"SELECT Columns FROM sniff_csv({options}, sample_size = -1, nullstr = [{nulls}])"
-        ).fetchall()[0]
-        self._copy.unlink()
+
+    def cells(self, rows: int | None = None) -> str:
+        """SQL for the first rows, as columns c0, c1 and so on. Users' names never enter a query."""
+        options = f"header = true, skip = {self._blank_lines}"
+        table = self._reader(self._copy, len(self.names), options)
+        return table if rows is None else f"(FROM {table} LIMIT {rows})"
+
+    def sniff(self, database: Any, table: str) -> list[str]:
+        """The types that DuckDB sees in all rows of a table of text."""
+        path = self.folder / "sniffed.csv"
+        database.execute(f"COPY {table} TO {quoted(path)} (HEADER)")
+        ((found,),) = database.sql(
+            f"SELECT Columns FROM sniff_csv({quoted(path)}, delim = ',', header = true, skip = 0, "
+            f"{DIALECT}, {SIZES}, sample_size = -1)"
+        ).fetchall()
+        path.unlink()
         return [column["type"] for column in found]
