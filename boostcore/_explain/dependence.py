@@ -3,9 +3,7 @@
 import numpy as np
 
 from boostcore import _core
-from boostcore._data.bins import bin_count
 from boostcore._data.blocks import DenseBlock
-from boostcore._data.derived import recoded, with_columns
 from boostcore._data.readings import read_as
 from boostcore._data.sources import Source
 from boostcore._explain.feature_values import FeatureValues
@@ -53,22 +51,19 @@ def mean_predictions(
 
     `matrix` is from the predictor's `read_whole`.
     """
-    feature, tables = model.schema.features.index(grid.feature), model.predictor.read
-    columns = [column for column, table in enumerate(tables) if table.feature == feature]
+    predictor = model.predictor
+    columns = predictor.columns_of(model.schema.features.index(grid.feature))
     bins = np.zeros((len(grid.numbers), len(columns)), np.uint16)
     for place, column in enumerate(columns):
-        bins[:, place] = _bins_of(grid, tables[column], source, pool)
+        bins[:, place] = _bins_of(grid, predictor.read[column], source, pool)
 
     def mean_at(point: tuple[int, ...]) -> Floats:
         swapped = {
-            column: recoded(
-                np.full(matrix.row_count, own, np.uint16),
-                np.arange(bin_count(tables[column].values)),
-            )
+            column: np.full(matrix.row_count, own, np.uint16)
             for column, own in zip(columns, point, strict=True)
         }
-        changed = model.predictor.paired(with_columns(matrix, len(tables), swapped, pool), pool)
-        scores = model.predictor.score_matrix(changed, None, offsets, pool)
+        changed = predictor.paired_after_swap(matrix, swapped, pool)
+        scores = predictor.score_matrix(changed, None, offsets, pool)
         by_row = model.loss.by_row(scores) if raw else model.loss.link(scores, pool)
         return np.atleast_1d(by_row.mean(axis=0))
 

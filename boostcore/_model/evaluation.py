@@ -54,6 +54,7 @@ def permutation_rises(
     for seed in seeds:
         order = np.argsort(_core.random_keys(seed, matrix.row_count))
         for feature in set(predictor.used):
-            shuffled = predictor.shuffled(matrix, feature, order, pool)
+            bins = {column: matrix.bins(column)[order] for column in predictor.columns_of(feature)}
+            shuffled = predictor.paired_after_swap(matrix, bins, pool)
             rises[feature] += (loss_on(shuffled) - before) / len(seeds)
     return rises

@@ -1,6 +1,6 @@
 """Scores tables: each batch is binned at the model's own thresholds, then routed as in training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -80,16 +80,18 @@ class Predictor:
             source, features[:count], wanted[:count], self._bins, kept, pool, Progress()
         )
 
-    def shuffled(
-        self, matrix: _core.Matrix, feature: int, order: Array, pool: _core.Pool
+    def columns_of(self, feature: int) -> list[int]:
+        return [column for column, own in enumerate(self.used) if own == feature]
+
+    def paired_after_swap(
+        self, read: _core.Matrix, bins: Mapping[int, Array], pool: _core.Pool
     ) -> _core.Matrix:
-        """`matrix` is from `read_whole`."""
+        """As `paired`, with other bins in some of the columns."""
         columns = {
-            column: recoded(matrix.bins(column)[order], np.arange(bin_count(self._bins[column])))
-            for column, own in enumerate(self.used)
-            if own == feature
+            column: recoded(own, np.arange(bin_count(self._bins[column])))
+            for column, own in bins.items()
         }
-        return self.paired(with_columns(matrix, len(self.used), columns, pool), pool)
+        return self.paired(with_columns(read, len(self.used), columns, pool), pool)
 
     def matrices(self, source: Source, pool: _core.Pool) -> Iterator[_core.Matrix]:
         if isinstance(source, SparseSource):
