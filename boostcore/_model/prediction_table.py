@@ -5,27 +5,37 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from boostcore._data.buffers import text_array, to_arrow
 from boostcore._data.columns import value_type
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import Part
 from boostcore._loss.metrics import likeliest_class
 from boostcore._model.model import Model
-from boostcore._types import Floats
+from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError
+
+
+def _labels(classes: Array) -> pa.Array:
+    if classes.dtype != object:
+        return to_arrow(classes)
+    labels = classes.tolist()
+    return text_array(labels).cast(pa.string()) if isinstance(labels[0], str) else pa.array(labels)
 
 
 def prediction_columns(model: Model, predictions: Floats) -> dict[str, pa.Array]:
     """What `predict` gives, with a name for each column; and for classes the likeliest one."""
     if predictions.ndim == 1:
-        columns = {"prediction": pa.array(predictions)}
+        columns = {"prediction": to_arrow(predictions)}
     else:
         columns = {
-            f"prediction_{label}": pa.array(values)
+            f"prediction_{label}": to_arrow(values)
             for label, values in zip(model.output_labels, predictions.T, strict=True)
         }
     if model.classes is not None:
-        columns["predicted_class"] = pa.array(model.classes).take(likeliest_class(predictions))
+        columns["predicted_class"] = _labels(model.classes).take(
+            to_arrow(likeliest_class(predictions))
+        )
     return columns
 
 

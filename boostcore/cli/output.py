@@ -12,6 +12,7 @@ import pyarrow.csv
 import pyarrow.fs
 import pyarrow.parquet
 
+from boostcore._data.buffers import text_array
 from boostcore._data.columns import kind_of
 from boostcore._data.sources.paths import expand
 from boostcore._files import replace_atomically
@@ -37,7 +38,7 @@ def _for_spreadsheets(table: pa.Table) -> pa.Table:
         if kind is None:
             raise DataError(f"CSV cannot hold column {name!r} of {column.type}. Write Parquet.")
         columns.append(_inert(column.cast(pa.large_string())) if kind == "text" else column)
-    return pa.table(columns, _inert(pa.array(table.column_names)).to_pylist())
+    return pa.table(columns, _inert(text_array(table.column_names)).to_pylist())
 
 
 def _write_csv(file: BinaryIO, first: pa.Table, others: Iterable[pa.Table]) -> None:
