@@ -63,15 +63,19 @@ def lightgbm_parameters(job: Job) -> dict[str, Any]:
     }
 
 
-def fit_lightgbm(job: Job, **options: Any) -> Predict:
+def train_lightgbm(job: Job, **options: Any) -> Any:
     import lightgbm
 
     data = lightgbm.Dataset(job.features, job.target, categorical_feature=job.categories)
-    predict: Predict = lightgbm.train(lightgbm_parameters(job) | options, data, job.rounds).predict
+    return lightgbm.train(lightgbm_parameters(job) | options, data, job.rounds)
+
+
+def fit_lightgbm(job: Job, **options: Any) -> Predict:
+    predict: Predict = train_lightgbm(job, **options).predict
     return predict
 
 
-def _xgboost_parameters(job: Job) -> dict[str, Any]:
+def xgboost_parameters(job: Job) -> dict[str, Any]:
     objectives = {"squared_error": "reg:squarederror", "binary": "binary:logistic"}
     return {
         "objective": objectives.get(job.objective, "multi:softprob"),
@@ -88,7 +92,7 @@ def _xgboost_parameters(job: Job) -> dict[str, Any]:
     } | ({"num_class": job.class_count} if job.objective == "multiclass" else {})
 
 
-def _column_types(job: Job) -> dict[str, Any]:
+def column_types(job: Job) -> dict[str, Any]:
     types = ["c" if index in job.categories else "q" for index in range(job.features.shape[1])]
     return {"feature_types": types, "enable_categorical": True} if job.categories else {}
 
@@ -96,20 +100,20 @@ def _column_types(job: Job) -> dict[str, Any]:
 def fit_xgboost(job: Job) -> Predict:
     import xgboost
 
-    types = _column_types(job)
+    types = column_types(job)
     data = xgboost.QuantileDMatrix(
         job.features, job.target, max_bin=MAX_BIN, nthread=job.threads, **types
     )
-    model = xgboost.train(_xgboost_parameters(job), data, job.rounds)
+    model = xgboost.train(xgboost_parameters(job), data, job.rounds)
     return lambda features: model.predict(xgboost.DMatrix(features, **types))
 
 
 def fit_hessboost(job: Job) -> Predict:
     import hessboost
 
-    types = _column_types(job)
+    types = column_types(job)
     data = hessboost.DMatrix(job.features, label=job.target, **types)
-    model = hessboost.train(_xgboost_parameters(job), data, job.rounds)
+    model = hessboost.train(xgboost_parameters(job), data, job.rounds)
     return lambda features: model.predict(hessboost.DMatrix(features, **types))
 
 
