@@ -17,6 +17,7 @@ from boostcore._exchange.lightgbm_text import FIRST_LINE, ModelText, divide
 from boostcore._exchange.unsupported import Unsupported
 from boostcore._model import storage
 from boostcore._model.checks import check_model, expect
+from boostcore._model.file_format import storable_labels
 from boostcore._model.model import Model
 from boostcore._wording import first_line
 from boostcore.errors import ModelFileError, ParameterError
@@ -87,7 +88,5 @@ def import_model(
         raise ModelFileError(f"{subject} is malformed: {first_line(error)}.") from error
     labels = np.asarray(getattr(source, "classes_", ()))
     if model.class_count and len(labels) == model.class_count:
-        return replace(
-            model, classes=labels.astype(labels.dtype if labels.dtype.kind in "biuf" else object)
-        )
+        return replace(model, classes=storable_labels(labels))
     return model

@@ -33,6 +33,11 @@ CLASS_TYPE = re.compile("object|bool|(u?int|float)[0-9]+")
 LEVEL_TYPES = {"text": pa.large_string(), "integer": pa.int64(), "real": pa.float64()}
 
 
+def storable_labels(labels: Array) -> Array:
+    """A model's classes are numbers or text, so any others, such as dates, become text."""
+    return labels if labels.dtype.kind in "biuf" else np.array(list(map(str, labels)), object)
+
+
 def _levels_entry(levels: pa.Array) -> list[Any]:
     kind = next(name for name, own in LEVEL_TYPES.items() if own == levels.type)
     return [kind, levels.to_pylist()]

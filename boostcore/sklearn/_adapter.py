@@ -16,6 +16,7 @@ from boostcore._data.dataset import Dataset, column_arguments
 from boostcore._estimator import Estimator
 from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS
 from boostcore._loss.metrics import likeliest_class
+from boostcore._model.file_format import storable_labels
 from boostcore._train.inputs import errors_in_valid, listed_callbacks, read_inputs
 from boostcore._types import Array, Floats
 from boostcore._wording import some
@@ -150,14 +151,10 @@ class Regressor(RegressorMixin, Adapter):  # type: ignore[misc]
 
 
 class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
-    def _own_labels(self) -> Array:
-        """`classes_` as the model has them. It holds numbers or text, so others become text."""
-        labels: Array = self.classes_
-        return labels if labels.dtype.kind in "biuf" else labels.astype(str).astype(object)
-
     def _learned_classes(self) -> list[int]:
         """The model's classes, as positions in `classes_`."""
-        positions = {label: place for place, label in enumerate(self._own_labels().tolist())}
+        labels = storable_labels(self.classes_).tolist()
+        positions = {label: place for place, label in enumerate(labels)}
         return [positions[label] for label in self.model_.classes_.tolist()]
 
     def _target(self, y: Any, *, reset: bool = False) -> Any:
@@ -173,7 +170,7 @@ class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
             return labels
         # As a category, so that text such as "1.5" is taken for a label.
         positions = np.searchsorted(self.classes_, labels)
-        return pa.DictionaryArray.from_arrays(positions, self._own_labels())
+        return pa.DictionaryArray.from_arrays(positions, storable_labels(self.classes_))
 
     def _parameters(self) -> dict[str, Any]:
         params = super()._parameters()

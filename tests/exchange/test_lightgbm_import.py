@@ -198,6 +198,15 @@ def test_estimators_give_their_best_iteration_and_labels(tmp_path):
     assert_matches(bc.from_lightgbm(booster), booster, data)
 
 
+def test_labels_that_are_dates_become_text(tmp_path):
+    data, target = tables.numeric("binary")
+    days = np.array(["2024-01-01", "2023-05-06"], "M8[D]")[target]
+    estimator = lgb.LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1).fit(data, days)
+    bc.from_lightgbm(estimator).save(tmp_path / "model.bcm")
+    found = bc.load(tmp_path / "model.bcm").predict_class(data)
+    np.testing.assert_array_equal(found, estimator.predict(data).astype(str))
+
+
 def test_a_file_with_either_line_ending_needs_no_lightgbm(tmp_path, run_python):
     data, signal = models.frame()
     booster = train(data, signal)
