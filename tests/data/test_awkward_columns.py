@@ -1,5 +1,6 @@
 """Column types and layouts that must give the same model as a plain copy, or a clear error."""
 
+import mmap
 import pickle
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
@@ -383,3 +384,23 @@ def test_no_rows(shop, shop_model, tmp_path, quick_fit):
 def test_things_that_are_not_tables(data, message, quick_fit):
     with pytest.raises(bc.DataError, match=message):
         quick_fit(data)
+
+
+def test_files_whose_dictionaries_differ(shop, tmp_path, assert_as_shop):
+    for number in range(3):
+        part = shop[200 * number :][:200]
+        city = recoded(part["city"], pa.array(np.roll(CITIES, number)))
+        pq.write_table(with_column(part, "city", city), tmp_path / f"{number}.parquet")
+    assert_as_shop(lambda: tmp_path)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_an_array_of_over_two_to_the_31_cells(order, quick_fit):
+    rows, width = 25_000, 100_000
+    # Only the pages of the two columns in use ever take memory.
+    memory = mmap.mmap(-1, rows * width)
+    array = np.ndarray((rows, width), np.uint8, memory, order=order)
+    used, small = [0, width - 1], np.random.default_rng(0).integers(9, size=(rows, 2))
+    array[:, used], target = small, small @ [0.5, 1.5]
+    model = quick_fit(array, target, features=used)
+    assert_array_equal(model.predict(array), quick_fit(small, target).predict(small))

@@ -36,6 +36,14 @@ def test_scores_match_there_and_back(case, in_lightgbm, path):
     assert len(booster.dump_model()["tree_info"]) == booster.num_trees()
 
 
+def test_a_model_that_stopped_early_has_its_best_score_there(in_lightgbm):
+    (features, target), (others, truth) = tables.numeric(), tables.numeric(seed=1)
+    model = bc.Booster(learning_rate=0.5, early_stopping_rounds=3)
+    booster = in_lightgbm(model.fit(features, target, valid=(others, truth)))
+    assert booster.num_trees() == len(model.history_["rmse"]) - 3
+    assert_close(np.sqrt(np.mean((booster.predict(others) - truth) ** 2)), model.best_score_)
+
+
 def test_leaves_counts_and_gains_are_kept(in_lightgbm):
     model, data = ours.for_loss("squared_error")
     booster, nodes = in_lightgbm(model), model.trees().to_pandas()
