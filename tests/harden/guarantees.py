@@ -75,7 +75,7 @@ def a_row_scores_the_same_alone(draw, model, folder):
 
 
 def the_best_score_is_reproduced(draw, model, folder):
-    if "valid" in draw.arguments and model.n_estimators_:
+    if "valid" in draw.arguments and any(model.history_.values()):
         assert next(iter(model.evaluate(*draw.arguments["valid"]).values())) == model.best_score_
 
 
