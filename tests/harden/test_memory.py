@@ -54,7 +54,8 @@ TABLE, SIGNAL = tables.mixed(rows=400)
 TABLE = TABLE.select(["plain 0", "40 levels", "280 levels", "gaps", "hot 0", "hot 1", "rare 0"])
 CLASSES = tables.target_from(SIGNAL, "multiclass")
 ARRAY = tables.numeric(rows=400)[0]
-SPARSE = tables.sparse(rows=400)[0][:, :12]
+SPARSE = tables.sparse(rows=400)[0]
+LONG = tables.numeric(rows=40_000, columns=3)
 
 
 def booster(data=TABLE, target=SIGNAL, **settings):
@@ -66,13 +67,18 @@ def other(estimator, target, **settings):
     return estimator(objective=objective, n_jobs=2, **settings).fit(TABLE, target)
 
 
-FITS = {
+SMALL_FITS = {
     "hold-out": partial(booster, early_stopping_rounds=1, refit=True, weight=CLASSES),
     "classes": partial(booster, ARRAY, CLASSES, objective="multiclass", sampling="goss"),
     "outlier": partial(booster, ARRAY, np.r_[1e6, SIGNAL[1:]], sampling="mvs"),
-    "sparse": partial(booster, SPARSE, fit_with={"valid": (SPARSE, SIGNAL)}, min_child_samples=1),
-    "quantile": partial(booster, ARRAY, quantiles=0.3, monotone_constraints={0: 1}),
+    "sparse": partial(
+        booster, SPARSE, bundle=False, fit_with={"valid": (SPARSE, SIGNAL)}, min_child_samples=1
+    ),
+    "quantile": partial(
+        booster, ARRAY, quantiles=0.3, weight=CLASSES + 1, monotone_constraints={0: 1}
+    ),
     "symmetric": partial(booster, grow_policy="symmetric", interaction_constraints=[[0, 1]]),
+    "conflicts": partial(booster, SPARSE[:, :12], max_conflict_rate=0.2, min_child_samples=1),
     "large tree": partial(booster, ARRAY, num_leaves=None, min_child_samples=1, max_bin=500),
     "ranking": partial(booster, ARRAY, CLASSES, fit_with={"query": np.arange(400) // 9}),
     "pairs": partial(booster, target_statistics="pairs"),
@@ -81,6 +87,12 @@ FITS = {
     "extra trees": partial(other, bc.Forest, SIGNAL, n_estimators=1, extra_trees=True),
     "adaboost": partial(other, bc.AdaBoost, SIGNAL, n_estimators=2, resample=True),
     "greedy": partial(other, bc.GreedyForest, SIGNAL, max_leaves=6, refit_passes=1),
+}
+FITS = SMALL_FITS | {
+    "shared rows": partial(booster, *LONG),
+    "long greedy tree": lambda: bc.GreedyForest(max_leaves=12, reg_lambda=1e-3, refit_passes=1).fit(
+        ARRAY, np.sin(9 * ARRAY[:, 0]) * (ARRAY[:, 1] > 0)
+    ),
 }
 
 
@@ -103,6 +115,20 @@ def test_a_failed_allocation_in_loading_and_scoring(name, watch):
     assert_each_failure_is_survived(work, watch)
 
 
+@pytest.mark.parametrize("case", ["over 1,024 columns in use", "long sets of levels"])
+def test_a_failed_allocation_in_walking_one_row(case, watch):
+    rng = np.random.default_rng(0)
+    if case == "long sets of levels":
+        data = rng.integers(100, size=(1500, 1))
+        settings = {"target_statistics": "none", "fit_with": {"categorical": [0]}}
+        saved = pickle.dumps(booster(data, np.sin(data[:, 0]), num_leaves=4, **settings))
+    else:
+        data = rng.random((1500, 1400))
+        target, settings = rng.random(1500), {"n_estimators": 3, "colsample_bynode": 0.002}
+        saved = pickle.dumps(bc.Forest(**settings).fit(data, target))
+    assert_each_failure_is_survived(lambda: pickle.loads(saved).predict(data[:1]), watch)
+
+
 def test_a_model_and_a_dataset_outlive_a_failure(watch):
     data = bc.Dataset(ARRAY, SIGNAL)
     expected = booster(ARRAY).predict(ARRAY)
@@ -123,10 +149,10 @@ def test_a_thousand_fits_do_not_grow_the_process(run_python):
     code = """
         import gc, itertools, os, sys
         import pyarrow as pa
-        from tests.harden.test_memory import FITS
+        from tests.harden.test_memory import SMALL_FITS
 
         def held_after(count):
-            for fit in itertools.islice(itertools.cycle(FITS.values()), count):
+            for fit in itertools.islice(itertools.cycle(SMALL_FITS.values()), count):
                 model = fit()
                 model.predict(dict.fromkeys(model.feature_names_))
             del model
@@ -135,7 +161,7 @@ def test_a_thousand_fits_do_not_grow_the_process(run_python):
             handles = len(os.listdir("/proc/self/fd") + os.listdir("/proc/self/task"))
             return resident, sys.getallocatedblocks(), pa.total_allocated_bytes(), handles
 
-        before = held_after(10 * len(FITS))
+        before = held_after(10 * len(SMALL_FITS))
         print(*(late - early for early, late in zip(before, held_after(1000))))
     """
     resident, objects, arrow_bytes, handles = map(int, run_python(code).split())
