@@ -107,6 +107,8 @@ def _read_classes(dtype: str, labels: list[Any]) -> Array:
     expect(CLASS_TYPE.fullmatch(dtype), "bad class type")
     kinds = set(map(type, labels))
     expect(len(kinds) == 1 and kinds <= {str, bool, int, float}, "bad classes")
+    if kinds == {str}:
+        "".join(labels).encode()  # JSON can hold a lone surrogate, which no table can
     classes = np.array(labels, dtype)
     expect(classes.tolist() == labels, "the classes do not suit their type")
     return classes
@@ -138,6 +140,7 @@ def _read_arrays(header: dict[str, Any], body: memoryview) -> tuple[Trees, dict[
     for (name, dtype), length in zip(ARRAYS.items(), header["lengths"], strict=True):
         arrays[name], body = unpack(body, dtype, length)
     for name, shape in header["results"].items():
+        expect(len(shape) in (1, 2), "wrong results")  # a long product takes quadratic time
         values, body = unpack(body, np.dtype("<f8"), math.prod(map(operator.index, shape)))
         results[name] = values.reshape(shape)
     expect(not len(body), "bytes after the arrays")

@@ -205,6 +205,7 @@ def test_wrong_tree_sizes_and_unknown_levels_are_refused(content, path, array, v
         ("binary", ["classes"], ["object", ["a", 1]], "bad classes"),
         ("binary", ["classes"], ["bool", [0, 5]], "suit their type"),
         ("binary", ["classes"], ["int64", [1, 1]], "repeated"),
+        ("binary", ["classes"], ["object", ["a", "\ud800"]], "surrogates"),
         ("binary", ["params", "objective"], "huber", "two objectives"),
         ("binary", ["roles", "offset"], ["a", "b"], "roles"),
         ("multiclass", ["target_count"], 3, "number of targets"),
@@ -212,13 +213,14 @@ def test_wrong_tree_sizes_and_unknown_levels_are_refused(content, path, array, v
         ("squared_error", ["params", "quantiles"], [0.1, 0.9], "quantiles"),
         ("several_targets", ["roles", "target"], ["a"], "roles"),
         ("forest_binary", ["results", "oob_score"], [], "results"),
+        ("forest_binary", ["results", "oob_score"], [2**62] * 9, "results"),
         ("forest_binary", ["has_offset"], True, "only a Booster"),
         ("adaboost_multiclass", ["params", "aggregate"], "median", "aggregate"),
         ("adaptive_sampling", ["progress", "sampler", "share"], 0, "progress"),
         ("adaptive_sampling", ["progress", "sampler", "more"], 1, "progress"),
         ("checkpoint", ["history", "rmse"], [], "history"),
     ],
-    ids=str,
+    ids=lambda value: ascii(value)[:30],
 )
 def test_a_header_at_odds_with_itself_is_refused(name, keys, value, cause, path):
     header, arrays = take_apart(store.model_path(name).read_bytes())
