@@ -50,7 +50,9 @@ def run(kind, first, count):
     warnings.filterwarnings("error", module="boostcore")
     outcomes = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:
+        print(f"A crash or a hang leaves its case in {folder}", file=sys.stderr)
         for number in range(first, first + count):
+            Path(folder, "number").write_text(str(number))
             try:
                 outcomes[_within_limits(KINDS[kind], number, Path(folder))] += 1
             except Exception as error:

@@ -40,7 +40,9 @@ def _replace_value(rng, parts, donor):
 def _resize_container(rng, parts, donor):
     holder, key = _place(rng, parts[0])
     if isinstance(holder, list) and rng.random() < 0.5:
-        holder[key:key] = [copy.deepcopy(holder[key])] * rng.choice([1, 1, 70_000 // len(holder)])
+        # Past what two bytes can count, or one; so many whole tables would only be slow.
+        many = 300 if isinstance(holder[key], list) else 70_000
+        holder[key:key] = [copy.deepcopy(holder[key])] * rng.choice([1, 1, many])
     else:
         del holder[key]
 
