@@ -9,6 +9,7 @@ from boostcore.booster import Booster
 from boostcore.cross_validation import cross_validate
 from boostcore.errors import (
     BoostcoreError,
+    ClusterError,
     DataError,
     ModelFileError,
     NotFittedError,
@@ -23,6 +24,7 @@ __all__ = [
     "AdaBoost",
     "BoostcoreError",
     "Booster",
+    "ClusterError",
     "DataError",
     "Dataset",
     "Forest",

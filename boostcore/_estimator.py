@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from time import monotonic
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -10,7 +11,7 @@ from boostcore._fitted import Fitted
 from boostcore._model.model import Model
 from boostcore._parameters import Parameters
 from boostcore._train.inputs import Inputs, listed_callbacks, read_inputs
-from boostcore._train.rounds import Callback, Fit
+from boostcore._train.rounds import Callback, Fit, Rounds
 from boostcore._wording import with_article
 from boostcore.errors import ParameterError
 
@@ -45,7 +46,7 @@ class Estimator(Fitted):
         ----------
         data
             A path, glob, list of paths or folder; an Arrow, pandas or polars table; a 2-D array;
-            or a `Dataset`.
+            a `Dataset`; or, for a Booster, a Dask DataFrame or array.
         target, weight, offset, query, group, time
             A column name, which then is no feature, or an array. Several names or a 2-D array
             make several targets. Weights are relative, and rows of weight 0 are dropped. The
@@ -67,16 +68,25 @@ class Estimator(Fitted):
         """
         started, listed = monotonic(), listed_callbacks(callbacks)
         columns = column_arguments(locals())
-        inputs = read_inputs(data, columns, valid, self._earlier(init_model), self._checked())
-        self._fit_inputs(inputs, listed, started)
+        with self._prepared(data, columns, valid, self._earlier(init_model)) as fit:
+            self._run(fit, listed, started)
         return self
 
-    def _fit_inputs(
-        self, inputs: Inputs, callbacks: list[Callback], started: float | None = None
-    ) -> None:
-        fit = self._fit_type(self._checked(), inputs)
+    def _prepared(
+        self, data: Any, columns: dict[str, Any], valid: Any, earlier: Model | None
+    ) -> AbstractContextManager[Rounds]:
+        inputs = read_inputs(data, columns, valid, earlier, self._checked())
+        return nullcontext(self._new_fit(inputs))
+
+    def _new_fit(self, inputs: Inputs) -> Rounds:
+        return self._fit_type(self._checked(), inputs)
+
+    def _fit_inputs(self, inputs: Inputs, callbacks: list[Callback]) -> None:
+        self._run(self._new_fit(inputs), callbacks, monotonic())
+
+    def _run(self, fit: Rounds, callbacks: list[Callback], started: float) -> None:
         try:
-            is_whole = fit.run(callbacks, started or monotonic())
+            is_whole = fit.run(callbacks, started)
         except KeyboardInterrupt:
             if fit.has_rounds:
                 self._model = fit.model()

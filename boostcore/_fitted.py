@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from boostcore._data.dataset import Dataset
 from boostcore._data.roles import read_offsets
 from boostcore._data.schema import listed_names
 from boostcore._data.sources import Source, open_source
+from boostcore._data.sources.base import is_dask
 from boostcore._exchange.export import exported
 from boostcore._explain.explanation import Explanation
 from boostcore._explain.shap import explain
@@ -49,7 +50,7 @@ class Fitted(Parameters):
     """`data` is any table that `fit` takes, or a dict for one row; columns are matched by name.
 
     `n_estimators` limits a prediction to the first rounds. `offset` is a column, an array or a
-    number; it defaults to the column of training.
+    number; it defaults to the column of training. A Dask collection's predictions are lazy.
     """
 
     n_jobs: int | None
@@ -73,6 +74,11 @@ class Fitted(Parameters):
         if isinstance(data, Dataset):
             raise DataError("A Dataset holds only bins, so it cannot be scored. Pass its table.")
         return open_source(data, self._fitted.text_names, self.verbose)
+
+    def _lazily(self, call: str, data: Any, **options: Any) -> Array:
+        from boostcore._cluster.scoring import lazily
+
+        return cast(Array, lazily(self, call, data, options))
 
     def _rounds(self, n_estimators: int | None) -> int:
         rounds = self._fitted.rounds
@@ -115,6 +121,8 @@ class Fitted(Parameters):
         quick = self._fitted.quick if n_estimators is None and offset is None else None
         if quick and (found := quick.score(data, self._pool, True)) is not None:
             return found if quick.applies_link else self._fitted.loss.link(found, _core.Pool(1))
+        if is_dask(data):
+            return self._lazily("predict", data, n_estimators=n_estimators, offset=offset)
         return self._predict(self._open(data), data, offset, n_estimators)
 
     def predict_proba(
@@ -122,6 +130,8 @@ class Fitted(Parameters):
     ) -> Floats:
         """Rows x classes, in the order of `classes_`."""
         self._require_classes("predict_proba")
+        if is_dask(data):
+            return self._lazily("predict_proba", data, n_estimators=n_estimators, offset=offset)
         chances = self.predict(data, n_estimators=n_estimators, offset=offset)
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
@@ -130,6 +140,8 @@ class Fitted(Parameters):
     ) -> Array:
         """The likeliest class of each row, as the labels were given."""
         classes = self._require_classes("predict_class")
+        if is_dask(data):
+            return self._lazily("predict_class", data, n_estimators=n_estimators, offset=offset)
         chances = self.predict(data, n_estimators=n_estimators, offset=offset)
         return classes[metrics.likeliest_class(chances)]
 
@@ -137,6 +149,8 @@ class Fitted(Parameters):
         self, data: Any, *, n_estimators: int | None = None, offset: Any = None
     ) -> Floats:
         """Scores before the link, offset included: one per row, or a column per output."""
+        if is_dask(data):
+            return self._lazily("predict_raw", data, n_estimators=n_estimators, offset=offset)
         quick = self._fitted.quick if n_estimators is None and offset is None else None
         if not quick or (scores := quick.score(data, self._pool, False)) is None:
             scores = self._scores(self._open(data), data, offset, n_estimators)
@@ -144,6 +158,8 @@ class Fitted(Parameters):
 
     def predict_leaf(self, data: Any, *, n_estimators: int | None = None) -> Array:
         """Rows x trees: each row's `leaf`, as `trees()` numbers them."""
+        if is_dask(data):
+            return self._lazily("predict_leaf", data, n_estimators=n_estimators)
         return self._fitted.predictor.leaves(
             self._open(data), self._rounds(n_estimators), self._pool()
         )
@@ -152,6 +168,10 @@ class Fitted(Parameters):
         self, data: Any, keep: Any = None, *, n_estimators: int | None = None, offset: Any = None
     ) -> pa.Table:
         """The columns in `keep`, then what `predict` gives, and for classes `predicted_class`."""
+        if is_dask(data):
+            return self._lazily(
+                "predict_table", data, keep=keep, n_estimators=n_estimators, offset=offset
+            )
         return pa.concat_tables(self._prediction_tables(data, keep, n_estimators, offset))
 
     def _prediction_tables(
@@ -182,6 +202,12 @@ class Fitted(Parameters):
         query: Any = None,
     ) -> dict[str, float]:
         """The model's metrics on a table. The columns default to those of training."""
+        if is_dask(data):
+            from boostcore._cluster.scoring import evaluate
+
+            return evaluate(
+                self, data, dict(target=target, weight=weight, offset=offset, query=query)
+            )
         model, source = self._fitted, self._open(data)
         roles = evaluation.judged_rows(model, source, data, locals())
         return evaluation.evaluate(model, source, roles, self._checked()["metric"], self._pool())

@@ -1,14 +1,20 @@
 """Gradient boosting."""
 
 import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from boostcore._data.sources.base import is_dask
 from boostcore._estimator import Estimator, documented
 from boostcore._model import storage
 from boostcore._model.model import Model
 from boostcore._train.boosting import Boosting
+from boostcore._train.inputs import Inputs
 from boostcore._train.parameters import BoosterParameters
+from boostcore._train.rounds import Rounds
+from boostcore._train.trainer import RowTrainer
 from boostcore._wording import with_article
 from boostcore.errors import ParameterError
 
@@ -22,7 +28,21 @@ class Booster(BoosterParameters, Estimator):
     Defaults are tuned values that may improve between releases.
     """
 
-    _fit_type = Boosting
+    @classmethod
+    def _saved_as(cls) -> str:
+        return "Booster"
+
+    def _prepared(
+        self, data: Any, columns: dict[str, Any], valid: Any, earlier: Model | None
+    ) -> AbstractContextManager[Rounds]:
+        if not is_dask(data):
+            return super()._prepared(data, columns, valid, earlier)
+        from boostcore._cluster.training import cluster_fit
+
+        return cluster_fit(data, columns, valid, earlier, self._checked())
+
+    def _new_fit(self, inputs: Inputs) -> Rounds:
+        return Boosting(self._checked(), partial(RowTrainer, inputs), inputs.earlier)
 
     def _earlier(self, init_model: Any) -> Model | None:
         if isinstance(init_model, str | os.PathLike):

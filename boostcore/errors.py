@@ -23,3 +23,7 @@ class ModelAccessError(ModelFileError, OSError):
 
 class NotFittedError(BoostcoreError, AttributeError):
     """The model has not been fitted."""
+
+
+class ClusterError(BoostcoreError, RuntimeError):
+    """There is no Dask cluster to work on, or it keeps losing workers."""

@@ -26,13 +26,25 @@ def kernel_tables() -> dict[str, int]:
 
 def use_kernels(name: str) -> None: ...
 def kernels_in_use() -> str: ...
-def exact_sum(values: Floats, weights: Floats | None = None) -> float:
+
+class Peers:
+    """A bc_team. `merge` takes an array and a NumPy ufunc; a stretch is (end_row, shift)."""
+
+    def __init__(
+        self, merge: Callable[..., Any], table_rows: int, stretches: Sequence[tuple[int, int]]
+    ) -> None: ...
+
+def exact_sum(values: Floats, weights: Floats | None = None, peers: Peers | None = None) -> float:
     """The weighted sum, with the same bits in any order."""
 
 def logarithms(values: Floats) -> Floats: ...
 def exponentials(values: Floats) -> Floats: ...
 def location(
-    values: Floats, weights: Floats | None, quantile: float, huber_delta: float = 0
+    values: Floats,
+    weights: Floats | None,
+    quantile: float,
+    huber_delta: float = 0,
+    peers: Peers | None = None,
 ) -> float:
     """A quantile, plus the mean deviation from it within `huber_delta`. Weights average about 1."""
 
@@ -40,8 +52,11 @@ def probabilities(scores: Floats, pool: Pool) -> Floats:
     """Outputs x rows to rows x outputs, by a sigmoid for one output and else a softmax."""
 
 def derive_seed(seed: int, counter: int) -> int: ...
-def random_keys(seed: int, count: int) -> NDArray[np.uint64]:
+def random_keys(seed: int, count: int, first: int = 0) -> NDArray[np.uint64]:
     """Distinct random integers; each depends only on the seed and its position."""
+
+def fingerprint(words: Array, rows: NDArray[np.int64]) -> int:
+    """A hash of unsigned integers and their rows. Those of parts add up, modulo 2**64."""
 
 def spread_rows(seed: int, wanted: int, row_count: int) -> NDArray[np.int64]:
     """One row from each of `wanted` equal stretches, or every row if there are no more."""
@@ -63,7 +78,7 @@ def fill_derivatives(
 class Queries:
     """Rows by query, in order of the queries' numbers. One thread at a time may use it."""
 
-    def __init__(self, numbers: Array, gains: Floats) -> None: ...
+    def __init__(self, numbers: Array, gains: Floats, table_rows: Array) -> None: ...
     def discounted_gains(self, scores: Floats, cut: int, pool: Pool) -> Floats: ...
     def fill_derivatives(
         self,
@@ -115,12 +130,15 @@ class Matrix:
         values: Values,
         rows: NDArray[np.int32],
         starts: NDArray[np.int64],
+        table_entries: NDArray[np.int64],
+        table_rows: int,
         pool: Pool,
     ) -> None: ...
     def borrow(self, other: Matrix, start: int, stop: int) -> None:
         """Appends another matrix's columns, without a copy."""
     def take(self, rows: Array, pool: Pool) -> Matrix: ...
-    def stored_bytes(self, column: int) -> bytes: ...
+    def stored(self, column: int) -> tuple[Array, Array | slice]:
+        """The bins that a column stores, and their rows."""
     def bins(self, column: int) -> NDArray[np.uint16]: ...
 
 class Layout:
@@ -129,6 +147,7 @@ class Layout:
     def __init__(
         self,
         matrix: Matrix,
+        peers: Peers | None,
         pool: Pool,
         *,
         bundle: bool,
@@ -255,7 +274,6 @@ class Learner:
         growth: dict[str, float],
         criterion: dict[str, float],
         included: NDArray[np.uint8] | None,
-        shard_bounds: NDArray[np.int64] | None,
         directions: NDArray[np.int8] | None,
         sets: NDArray[np.uint8] | None,
     ) -> None: ...

@@ -11,6 +11,19 @@ cdef extern from "base/arena.h" nogil:
     void *bc_arena_take(bc_arena *, int64_t, size_t)
     void bc_arena_free(bc_arena *)
 
+cdef extern from "base/team.h" nogil:
+    ctypedef enum bc_merging:
+        BC_ADD_WHOLE_DOUBLES, BC_ADD_INTEGERS, BC_HIGHEST_INTEGERS
+    ctypedef struct bc_stretch:
+        int64_t end_row, shift
+    ctypedef bint c_bool "bool"
+    ctypedef struct bc_team:
+        c_bool (*merge)(void *, void *, int64_t, bc_merging) noexcept nogil
+        void *context
+        int64_t table_rows
+        int32_t stretch_count
+        const bc_stretch *stretches
+
 cdef extern from "base/random.h" nogil:
     uint64_t bc_random(uint64_t, uint64_t)
     int64_t bc_spread_row(uint64_t, int64_t, int64_t, int64_t)
@@ -28,7 +41,7 @@ cdef extern from "kernels/kernels.h" nogil:
         const char *name
         void (*exponentials)(const double *, int64_t, double *) noexcept nogil
         void (*logarithms)(const double *, int64_t, double *) noexcept nogil
-        double (*exact_sum)(const double *, const double *, int64_t) noexcept nogil
+        double (*exact_sum)(const double *, const double *, int64_t, bc_team *) noexcept nogil
     const bc_kernel_table *bc_kernels
     const bc_kernel_table *bc_supported_kernels(int)
     ctypedef struct bc_criterion:
@@ -54,7 +67,13 @@ cdef extern from "loss/location.h" nogil:
     ctypedef struct bc_location_rule:
         double quantile, huber_delta
     double bc_whole_weight(double, int64_t)
-    double bc_find_location(const bc_location_rule *, double *, double *, int64_t)
+    ctypedef struct bc_value_runs:
+        double *values
+        double *weights
+        const int32_t *starts
+        int32_t count
+    bc_status bc_find_locations(
+        const bc_location_rule *, const bc_value_runs *, bc_team *, bc_pool *, double *)
 
 cdef extern from "loss/ranking.h" nogil:
     ctypedef struct bc_queries:
@@ -63,6 +82,7 @@ cdef extern from "loss/ranking.h" nogil:
         int32_t *rows
         const double *gains
         const double *discounts
+        const uint32_t *table_rows
     ctypedef struct bc_lambdas:
         const double *scores
         const double *weights
@@ -121,6 +141,8 @@ cdef extern from "data/compressed.h" nogil:
         bc_values values
         const int32_t *rows
         const int64_t *starts
+        const int64_t *table_entries
+        int64_t table_rows
     bc_status bc_bin_compressed(
         const bc_binner *, const bc_compressed *, bc_matrix *, int32_t, bc_pool *)
 
@@ -137,7 +159,7 @@ cdef extern from "data/layout.h" nogil:
     ctypedef struct bc_layout:
         int32_t group_count, feature_count, place_count
         bc_group *groups
-    bc_layout *bc_layout_create(const bc_matrix *, const bc_layout_options *, bc_pool *)
+    bc_layout *bc_layout_create(const bc_matrix *, const bc_layout_options *, bc_team *, bc_pool *)
     void bc_layout_destroy(bc_layout *)
 
 cdef extern from "predict/batch.h" nogil:
@@ -193,8 +215,6 @@ cdef extern from "grow/round.h" nogil:
     ctypedef struct bc_learner_settings:
         bc_growth growth
         const uint8_t *included
-        const int64_t *shard_bounds
-        int32_t shard_count
         bc_constraints constraints
     ctypedef struct bc_step_rule:
         bc_criterion criterion

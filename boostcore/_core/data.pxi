@@ -149,12 +149,14 @@ cdef class Matrix:
         Values values not None,
         const int32_t[::1] rows not None,
         const int64_t[::1] starts not None,
+        const int64_t[::1] table_entries not None,
+        int64_t table_rows,
         Pool pool not None,
     ):
         self.require_room(binner)
         cdef int32_t column, count = binner.binner.column_count
         cdef int64_t entry, previous, entries = min(rows.shape[0], values.view.shape[0])
-        require(starts.shape[0] == count + 1, "wrong number of columns")
+        require(starts.shape[0] - 1 == table_entries.shape[0] == count, "wrong number of columns")
         for column in range(count):
             require(not binner.binner.shapes[column].categorical, "not numeric")
             require(0 <= starts[column] <= starts[column + 1] <= entries, "bad starts")
@@ -163,7 +165,8 @@ cdef class Matrix:
                 if not previous < rows[entry] < self.matrix.row_count:
                     raise ValueError("rows must ascend within the matrix")
                 previous = rows[entry]
-        cdef c.bc_compressed compressed = c.bc_compressed(values.values, &rows[0], &starts[0])
+        cdef c.bc_compressed compressed = c.bc_compressed(
+            values.values, &rows[0], &starts[0], &table_entries[0], table_rows)
         cdef c.bc_status status
         with nogil:
             status = c.bc_bin_compressed(
@@ -194,13 +197,16 @@ cdef class Matrix:
         part.filled = self.filled
         return part
 
-    def stored_bytes(self, int32_t column):
+    def stored(self, int32_t column):
         require(0 <= column < self.filled, "no such column")
         cdef const c.bc_column *own = &self.matrix.columns[column]
         cdef int64_t count = own.stored if own.rows else self.matrix.row_count
+        cdef size_t width = c.bc_column_width(own)
+        bins = PyBytes_FromStringAndSize(<char *>own.bins, count * width)
+        rows = PyBytes_FromStringAndSize(<char *>own.rows, own.stored * sizeof(uint32_t))
         return (
-            PyBytes_FromStringAndSize(<char *>own.bins, count * c.bc_column_width(own))
-            + PyBytes_FromStringAndSize(<char *>own.rows, own.stored * sizeof(uint32_t))
+            np.frombuffer(bins, f"u{width}"),
+            np.frombuffer(rows, np.uint32) if own.rows else slice(None),
         )
 
     def bins(self, int32_t column):
@@ -218,10 +224,12 @@ cdef class Matrix:
 cdef class Layout:
     cdef c.bc_layout *layout
     cdef Matrix matrix
+    cdef Peers peers
 
     def __cinit__(
         self,
         Matrix matrix not None,
+        Peers peers,
         Pool pool not None,
         *,
         bint bundle,
@@ -230,11 +238,14 @@ cdef class Layout:
         double conflict_rate,
     ):
         require(matrix.filled == matrix.matrix.column_count, "matrix is not filled")
-        require(matrix.matrix.row_count > 0, "no rows")
+        require(matrix.row_count > 0 if peers is None else matrix.row_count == peers.row_count,
+                "wrong number of rows")
         cdef c.bc_layout_options options = c.bc_layout_options(bundle, pack, skip, conflict_rate)
-        self.matrix = matrix
+        cdef c.bc_team *team = team_of(peers)
+        self.matrix, self.peers = matrix, peers
         with nogil:
-            self.layout = c.bc_layout_create(matrix.matrix, &options, pool.pool)
+            self.layout = c.bc_layout_create(matrix.matrix, &options, team, pool.pool)
+        check_peers(peers)
         allocated(self.layout)
 
     def __dealloc__(self):

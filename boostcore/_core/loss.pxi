@@ -42,18 +42,20 @@ cdef class Queries:
     cdef int64_t row_count
     cdef object arrays
 
-    def __cinit__(self, numbers, const double[::1] gains not None):
+    def __cinit__(self, numbers, const double[::1] gains not None, table_rows):
         self.row_count = gains.shape[0]
-        require(0 < len(numbers) == self.row_count <= c.BC_MAX_ROWS, "one query per row")
+        require(len(numbers) == len(table_rows) == self.row_count <= c.BC_MAX_ROWS,
+                "one query per row")
+        cdef uint32_t[::1] places = table_rows.astype(np.uint32)
         sizes = np.bincount(numbers)
         sizes = sizes[sizes > 0]
         cdef int64_t[::1] starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
         cdef int32_t[::1] rows = np.argsort(numbers, kind="stable").astype(np.int32)
-        logs = logarithms(np.arange(2.0, sizes.max() + 2))
+        logs = logarithms(np.arange(2.0, sizes.max(initial=1) + 2))
         cdef double[::1] discounts = logs[0] / logs
-        self.arrays = starts, rows, gains, discounts
+        self.arrays = starts, rows, gains, discounts, places
         self.queries = c.bc_queries(
-            len(sizes), len(logs), &starts[0], &rows[0], &gains[0], &discounts[0])
+            len(sizes), len(logs), &starts[0], &rows[0], &gains[0], &discounts[0], &places[0])
 
     def discounted_gains(self, const double[::1] scores not None, int64_t cut, Pool pool not None):
         require(scores.shape[0] == self.row_count, "one score per row")

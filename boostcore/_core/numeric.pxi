@@ -7,12 +7,14 @@ cdef const double *start_or_null(const double[::1] values) noexcept:
     return &values[0]
 
 
-def exact_sum(const double[::1] values not None, const double[::1] weights=None):
+def exact_sum(const double[::1] values not None, const double[::1] weights=None, Peers peers=None):
     require(weights is None or weights.shape[0] == values.shape[0], "one weight per value")
     cdef const double *factors = start_or_null(weights)
+    cdef c.bc_team *team = team_of(peers)
     cdef double total
     with nogil:
-        total = c.bc_kernels.exact_sum(&values[0], factors, values.shape[0])
+        total = c.bc_kernels.exact_sum(&values[0], factors, values.shape[0], team)
+    check_peers(peers)
     return total
 
 
@@ -32,17 +34,28 @@ def exponentials(const double[::1] values not None):
     return result
 
 
-def location(values, const double[::1] weights, double quantile, double huber_delta=0):
+def location(
+    values, const double[::1] weights, double quantile, double huber_delta=0, Peers peers=None
+):
     cdef double[::1] own = np.array(values, np.float64), whole = np.empty(len(values))
-    require(own.shape[0] > 0 and (weights is None or weights.shape[0] == own.shape[0]), "bad size")
+    cdef int64_t index, count = own.shape[0]
+    cdef int64_t table_rows = count if peers is None else peers.team.table_rows
+    require(count <= c.BC_MAX_ROWS and (weights is None or weights.shape[0] == count), "bad size")
     cdef c.bc_location_rule rule = c.bc_location_rule(quantile, huber_delta)
-    cdef double *whole_weights = NULL
-    cdef int64_t index
+    cdef int32_t[2] starts = [0, count]
+    cdef c.bc_value_runs runs = c.bc_value_runs(&own[0], NULL, &starts[0], 1)
     if weights is not None:
-        whole_weights = &whole[0]
-        for index in range(own.shape[0]):
-            whole[index] = c.bc_whole_weight(weights[index], own.shape[0])
-    return c.bc_find_location(&rule, &own[0], whole_weights, own.shape[0])
+        runs.weights = &whole[0]
+        for index in range(count):
+            whole[index] = c.bc_whole_weight(weights[index], table_rows)
+    cdef c.bc_team *team = team_of(peers)
+    cdef c.bc_status status
+    cdef double found
+    with nogil:
+        status = c.bc_find_locations(&rule, &runs, team, NULL, &found)
+    check_peers(peers)
+    check(status)
+    return found
 
 
 def probabilities(const double[:, ::1] scores not None, Pool pool not None):
@@ -57,13 +70,29 @@ def derive_seed(uint64_t seed, uint64_t counter):
     return c.bc_random(seed, counter)
 
 
-def random_keys(uint64_t seed, int64_t count):
+def random_keys(uint64_t seed, int64_t count, int64_t first=0):
     result = np.empty(count, np.uint64)
     cdef uint64_t[::1] out = result
     cdef int64_t index
     for index in range(count):
-        out[index] = c.bc_random(seed, index)
+        out[index] = c.bc_random(seed, first + index)
     return result
+
+
+ctypedef fused unsigned_word:
+    uint8_t
+    uint16_t
+    uint64_t
+
+
+def fingerprint(const unsigned_word[::1] words not None, const int64_t[::1] rows not None):
+    require(words.shape[0] == rows.shape[0], "one row per word")
+    cdef uint64_t total = 0
+    cdef int64_t index
+    with nogil:
+        for index in range(words.shape[0]):
+            total += c.bc_random(words[index], rows[index])
+    return total
 
 
 def spread_rows(uint64_t seed, int64_t wanted, int64_t row_count):

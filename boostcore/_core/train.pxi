@@ -48,7 +48,6 @@ cdef class Learner:
         dict growth,
         dict criterion,
         const uint8_t[::1] included,
-        const int64_t[::1] shard_bounds,
         const int8_t[::1] directions,
         const uint8_t[:, ::1] sets,
     ):
@@ -61,12 +60,6 @@ cdef class Learner:
         if included is not None:
             require(included.shape[0] == matrix.row_count, "one flag per row")
             settings.included = &included[0]
-        if shard_bounds is not None:
-            bounds = list(shard_bounds)
-            require(bounds[:1] == [0] and bounds == sorted(bounds)
-                    and max(bounds) == matrix.row_count, "shards must cover the rows")
-            settings.shard_bounds = &shard_bounds[0]
-            settings.shard_count = len(bounds) - 1
         if directions is not None:
             require(directions.shape[0] == matrix.column_count, "one direction per column")
             settings.constraints.directions = &directions[0]
@@ -133,6 +126,7 @@ cdef class Learner:
             status = c.bc_round_run(self.round, self.lessons, check_signals)
         self.has_trees = False
         raise_pending()
+        check_peers(self.layout.peers)
         self.has_trees = status == c.BC_OK
         check(status)
         return [export_outcome(&self.round.outcomes[output]) for output in range(outputs)]

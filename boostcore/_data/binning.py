@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
@@ -34,7 +33,7 @@ def _refuse_unparsed_target(target: Target) -> None:
     if target.is_text:
         labels = text_array(target.distinct().tolist())
         remedy = "name the classes with words"
-        misread.refuse_unparsed(labels, np.bincount(target.values), target.subject, remedy)
+        misread.refuse_unparsed(labels, target.team.counts(target.values), target.subject, remedy)
 
 
 def bin_for_training(
@@ -54,19 +53,20 @@ def bin_for_training(
         *(name for name, t in source.types.items() if pa.types.is_dictionary(t)),
     }
     matrix = _core.Matrix(len(roles.target.values), len(schema.features))
-    guarded = roles.targets if refuses_copies else ()
+    guarded, team = roles.targets if refuses_copies else (), roles.share.team
     features, bins = list(schema.features), []
     for group, block in read_blocks(source, schema.features, schema.names, roles.kept, pool):
-        for index in (index for target in guarded for index in block.copies_of(target)):
+        copies = (team.merged(set(block.copies_of(own)), set.intersection) for own in guarded)
+        for index in (index for own in copies for index in sorted(own)):
             name = features[group.start + index].name
             raise DataError(
                 f"Column {name!r} equals the target in every row, so a model would learn nothing "
                 f"else. Leave it out with ignore=[{name!r}]."
             )
-        found = block.find_bins(max_bin, declared)
+        found = block.find_bins(max_bin, declared, roles.share)
         block.append_to(matrix, found)
         for index, own in enumerate(found):
-            if not len(own) and block.is_all_missing(index):
+            if not len(own) and team.all(block.is_all_missing(index)):
                 # With no values there is no type to hold a later table to.
                 features[group.start + index] = replace(features[group.start + index], kind="empty")
         bins += found

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
+from boostcore._data.share import Share
 from boostcore._types import Array
 
 # A numeric feature's edges as a float64 NumPy array, or a category's levels as a pyarrow Array.
@@ -48,5 +49,5 @@ def map_columns(
         return list(executor.map(function, *arguments))
 
 
-def sample_rows(row_count: int) -> Array:
-    return _core.spread_rows(SAMPLE_SEED, SAMPLE_ROWS, row_count)
+def sample_rows(share: Share) -> Array:
+    return share.sample(SAMPLE_SEED, SAMPLE_ROWS)

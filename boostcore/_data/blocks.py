@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from boostcore import _core
 from boostcore._data import levels, misread
-from boostcore._data.bins import Bins, is_levels, make_binner, map_columns, sample_rows
+from boostcore._data.bins import SAMPLE_ROWS, Bins, is_levels, make_binner, map_columns, sample_rows
 from boostcore._data.columns import (
     Column,
     as_codes,
@@ -23,9 +23,11 @@ from boostcore._data.columns import (
 )
 from boostcore._data.readings import read_as
 from boostcore._data.schema import Feature
+from boostcore._data.share import Share
 from boostcore._data.sources import Source
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._data.target import Target
+from boostcore._data.team import Team
 from boostcore._types import Array, Mask
 
 MOST_COLUMNS_AT_ONCE = 32
@@ -33,7 +35,7 @@ MOST_CELLS_AT_ONCE = 1 << 24
 
 
 class Block(Protocol):
-    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
+    def find_bins(self, max_bin: int, declared: set[str], share: Share) -> list[Bins]:
         """`declared` names the columns that the user made categories on purpose."""
 
     def append_to(self, matrix: _core.Matrix, bins: Sequence[Bins]) -> None: ...
@@ -67,26 +69,26 @@ class DenseBlock:
             pool=pool,
         )
 
-    def _find_edges(self, max_bin: int) -> list[Bins]:
-        row_count = len(self._columns[0])
-        rows = sample_rows(row_count)
+    def _find_edges(self, max_bin: int, share: Share) -> list[Bins]:
+        rows, is_whole = sample_rows(share), share.total <= SAMPLE_ROWS
 
         def edges_of(sample: Array) -> Bins:
             sample.sort()
-            return _core.find_edges(sample, 0, len(rows) == row_count, max_bin)
+            return _core.find_edges(sample, 0, is_whole, max_bin)
 
         pairs = zip(self._features, self._columns, strict=True)
         numbers = [view(column) for feature, column in pairs if not feature.categorical]
-        samples = _core.gather_rows(numbers, row_count, rows, self._pool)
+        own = _core.gather_rows(numbers, len(self._columns[0]), rows, self._pool)
+        samples = share.take(rows).collect(own)
         return map_columns(edges_of, samples, cells=samples.size, pool=self._pool)
 
-    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
-        edges, bins = iter(self._find_edges(max_bin)), []
+    def find_bins(self, max_bin: int, declared: set[str], share: Share) -> list[Bins]:
+        edges, bins = iter(self._find_edges(max_bin, share)), []
         for feature, column in zip(self._features, self._columns, strict=True):
             if not feature.categorical:
                 bins.append(next(edges))
                 continue
-            found, rows = levels.count_levels(column)
+            found, rows = levels.count_levels(column, share.team)
             if feature.kind == "text" and feature.name not in declared:
                 subject = f"Column {feature.name!r}"
                 remedy = f"pass categorical=[{feature.name!r}] if they are labels"
@@ -123,17 +125,19 @@ class DenseBlock:
 class CompressedBlock:
     """Numeric columns of a CSC matrix. They get the same bins as they would if dense."""
 
-    def __init__(self, matrix: Any, pool: _core.Pool) -> None:
-        self._matrix, self._pool = matrix, pool
+    def __init__(self, matrix: Any, team: Team, pool: _core.Pool) -> None:
+        self._matrix, self._team, self._pool = matrix, team, pool
         self._values = as_numbers(matrix.data)
 
-    def find_bins(self, max_bin: int, declared: set[str]) -> list[Bins]:
-        row_count = self._matrix.shape[0]
-        rows = sample_rows(row_count)
-        is_whole = len(rows) == row_count
-        sample = self._matrix if is_whole else self._matrix[rows]
+    def find_bins(self, max_bin: int, declared: set[str], share: Share) -> list[Bins]:
+        from scipy import sparse
+
+        is_whole = share.total <= SAMPLE_ROWS
+        rows = self._matrix if is_whole else self._matrix[sample_rows(share)]
+        sample = share.team.merged(rows, lambda *both: sparse.vstack(both, "csc"))
+        count = sample.shape[0]
         values = sample.data.astype(np.float64)
-        all_zero = _core.find_edges(values[:0], len(rows), is_whole, max_bin)
+        all_zero = _core.find_edges(values[:0], count, is_whole, max_bin)
         bins = []
         for start, stop in pairwise(sample.indptr.tolist()):
             if start == stop:
@@ -141,13 +145,16 @@ class CompressedBlock:
                 continue
             own = values[start:stop]
             own.sort()
-            bins.append(_core.find_edges(own, len(rows) - len(own), is_whole, max_bin))
+            bins.append(_core.find_edges(own, count - len(own), is_whole, max_bin))
         return bins
 
     def append_to(self, matrix: _core.Matrix, bins: Sequence[Bins]) -> None:
         rows = self._matrix.indices.astype(np.int32, copy=False)
         starts = self._matrix.indptr.astype(np.int64, copy=False)
-        matrix.append_compressed(make_binner(bins), view(self._values), rows, starts, self._pool)
+        in_table = self._team.added(np.diff(starts)), self._team.added(matrix.row_count)
+        matrix.append_compressed(
+            make_binner(bins), view(self._values), rows, starts, *in_table, self._pool
+        )
 
     def is_all_missing(self, index: int) -> bool:
         own = self._values[self._matrix.indptr[index] : self._matrix.indptr[index + 1]]
@@ -159,7 +166,7 @@ class CompressedBlock:
         values = target.values if target.labels is None else target.labels[target.values]
         rows = np.flatnonzero(values)
         # A copy needs an entry for each non-zero target.
-        suspects = np.diff(self._matrix.indptr) >= max(len(rows), 1)
+        suspects = np.diff(self._matrix.indptr) >= (len(rows) if self._team.any(values) else 1)
         for index in np.flatnonzero(suspects).tolist():
             start, stop = self._matrix.indptr[index : index + 2]
             own = self._values[start:stop]
@@ -177,8 +184,10 @@ def read_blocks(
     pool: _core.Pool,
 ) -> Iterator[tuple[slice, Block]]:
     """Each block with the features it holds. Drop it before the next, to save memory."""
+    team = source.share.team
+    most_rows = team.merged(max(source.row_count, 1), max)
     # Two columns at least, so that reading has work for two threads.
-    size = max(2, min(MOST_COLUMNS_AT_ONCE, MOST_CELLS_AT_ONCE // max(source.row_count, 1)))
+    size = max(2, min(MOST_COLUMNS_AT_ONCE, MOST_CELLS_AT_ONCE // most_rows))
 
     def dense(group: slice) -> DenseBlock:
         distinct = list(dict.fromkeys(names[group]))
@@ -202,7 +211,7 @@ def read_blocks(
             matrix = source.read_compressed(names[start:stop])
             yield (
                 slice(start, stop),
-                CompressedBlock(matrix if kept is None else matrix[kept], pool),
+                CompressedBlock(matrix if kept is None else matrix[kept], team, pool),
             )
             continue
         for first in range(start, stop, size):

@@ -40,7 +40,9 @@ def read_codes(
         own = (
             known[feature].levels
             if known
-            else levels.frequent_levels(*levels.count_levels(codes), MOST_RARE_LEVELS)
+            else levels.frequent_levels(
+                *levels.count_levels(codes, source.share.team), MOST_RARE_LEVELS
+            )
         )
         is_tidied = source.is_csv and schema.features[feature].kind == "text"
         bins = np.pad(

@@ -142,7 +142,7 @@ class Dataset:
             )
             if feature.categorical
             and feature.kind != "empty"
-            and not self._matrix.bins(index).all()
+            and not self._roles.share.team.all(self._matrix.bins(index) > 0)
         ]
         self._codes = read_codes(source, schema, pooled, self._roles.kept, None)
         return source
@@ -179,10 +179,11 @@ class Dataset:
     ) -> _core.Layout:
         """The rows as the learner reads them. The latest for its own matrix is kept for reuse."""
         options: dict[str, Any] = {"bundle": bundle, "conflict_rate": conflict_rate, **TECHNIQUES}
+        peers = self._roles.share.peers()
         if matrix is not None and matrix is not self._matrix:
-            return _core.Layout(matrix, pool, **options)
+            return _core.Layout(matrix, peers, pool, **options)
         key = bundle, conflict_rate
-        layout = self._layouts.get(key) or _core.Layout(self._matrix, pool, **options)
+        layout = self._layouts.get(key) or _core.Layout(self._matrix, peers, pool, **options)
         self._layouts = {key: layout}
         return layout
 

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from boostcore import _core
 from boostcore._data.buffers import present_rows, stored_numbers, to_arrow, to_numpy
+from boostcore._data.team import ALONE, Team
 from boostcore._types import Array
 
 BYTE_LEVELS = 255
@@ -15,15 +16,10 @@ FEWEST_ROWS = 10
 _NUMBER_DISTINCT_VALUES = pc.RankOptions(tiebreaker="dense")
 
 
-def count_levels(codes: pa.DictionaryArray) -> tuple[pa.Array, Array]:
-    """The values that occur, sorted, and the rows of each."""
-    entries, indices = codes.dictionary, codes.indices
-    numbers = stored_numbers(indices)
-    if indices.null_count:
-        numbers = numbers[present_rows(indices)]
-    entry_rows = np.bincount(numbers.astype(np.intp), minlength=len(entries))
-    if entries.null_count:
-        entry_rows *= present_rows(entries)
+Counted = tuple[pa.Array, Array]  # sorted values, and the rows of each
+
+
+def _by_value(entries: pa.Array, entry_rows: Array) -> Counted:
     ranks = pc.call_function("rank", [entries], _NUMBER_DISTINCT_VALUES)
     places = stored_numbers(ranks).astype(np.intp)
     rows = np.bincount(places, entry_rows)
@@ -31,6 +27,22 @@ def count_levels(codes: pa.DictionaryArray) -> tuple[pa.Array, Array]:
     entry_at[places] = np.arange(len(entries))
     occurring = rows > 0
     return pc.call_function("array_take", [entries, to_arrow(entry_at[occurring])]), rows[occurring]
+
+
+def _joined(first: Counted, second: Counted) -> Counted:
+    return _by_value(pa.concat_arrays([first[0], second[0]]), np.append(first[1], second[1]))
+
+
+def count_levels(codes: pa.DictionaryArray, team: Team = ALONE) -> Counted:
+    """The values that occur."""
+    entries, indices = codes.dictionary, codes.indices
+    numbers = stored_numbers(indices)
+    if indices.null_count:
+        numbers = numbers[present_rows(indices)]
+    entry_rows = np.bincount(numbers.astype(np.intp), minlength=len(entries))
+    if entries.null_count:
+        entry_rows *= present_rows(entries)
+    return team.merged(_by_value(entries, entry_rows), _joined)
 
 
 def frequent_levels(levels: pa.Array, rows: Array, most_rare: int = BYTE_LEVELS) -> pa.Array:

@@ -1,5 +1,6 @@
 """The order that a table declares for a category's levels."""
 
+import operator
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -15,7 +16,8 @@ def declared_levels(source: Source, names: Iterable[str]) -> dict[str, pa.Array]
         if not getattr(source.types[name], "ordered", False):
             continue
         (column,) = source.read([name])
-        chunks = [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
-        if chunks and all(chunk.dictionary == chunks[0].dictionary for chunk in chunks[1:]):
-            found[name] = as_codes(chunks[0]).dictionary
+        own = [as_codes(c).dictionary for c in getattr(column, "chunks", [column]) if len(c)]
+        declared = source.share.team.merged(own[:1] + [o for o in own if o != own[0]], operator.add)
+        if declared and all(other == declared[0] for other in declared):
+            found[name] = declared[0]
     return found

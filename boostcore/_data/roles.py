@@ -1,7 +1,7 @@
 """The columns that are not features: target, weight, offset, query, group and time."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -12,10 +12,12 @@ from boostcore import _core
 from boostcore._data import levels, misread, times
 from boostcore._data.buffers import to_arrow, to_numpy
 from boostcore._data.columns import Column, as_codes, as_numpy, as_objects, keep_rows, kind_of
+from boostcore._data.share import Share
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import is_instance
 from boostcore._data.sources.memory import CONVERSION_ERRORS, to_column, type_of
-from boostcore._data.target import LARGEST_TARGET, MAX_CLASSES, Target, refuse_rows
+from boostcore._data.target import LARGEST_TARGET, MAX_CLASSES, Origin, Target
+from boostcore._data.team import ALONE, Team
 from boostcore._data.truth import Truth
 from boostcore._types import Array, Floats, Mask
 from boostcore._wording import first_line
@@ -36,6 +38,7 @@ class Roles:
     queries: Array | None  # numbered in order of value, as groups are
     groups: Array | None
     times: Array | None
+    share: Share  # of the rows that count
 
     @property
     def target(self) -> Target:
@@ -44,7 +47,7 @@ class Roles:
     def truth(self, classes: Array | None) -> Truth:
         columns = [target.encoded(classes) for target in self.targets]
         targets = columns[0] if len(columns) == 1 else np.array(columns).T
-        return Truth(targets, self.weights, self.offsets, self.queries)
+        return Truth(targets, self.weights, self.offsets, self.queries, self.share)
 
     def by_table_row(self, values: Floats, filler: float) -> Floats:
         """From an entry for each row that counts to one for each of the table's."""
@@ -59,18 +62,28 @@ class Roles:
             None if values is None else values[rows]
             for values in (self.weights, self.offsets, self.queries, self.groups, self.times)
         )
-        weights = None if weights is None else scale_to_mean_one(weights)
+        weights = None if weights is None else scale_to_mean_one(weights, ALONE)
         targets = tuple(target.take(rows) for target in self.targets)
-        return Roles(self.names, None, targets, weights, offsets, queries, groups, times)
+        return Roles(
+            self.names,
+            None,
+            targets,
+            weights,
+            offsets,
+            queries,
+            groups,
+            times,
+            Share.whole(len(rows)),
+        )
 
 
-def scale_to_mean_one(weights: Floats) -> Floats | None:
+def scale_to_mean_one(weights: Floats, team: Team) -> Floats | None:
     """None if they are all equal."""
-    largest = weights.max()
-    if weights.min() == largest:
+    smallest, largest = team.span(weights)
+    if smallest == largest:
         return None
     shares: Floats = weights / largest
-    return shares * (len(shares) / _core.exact_sum(shares))
+    return shares * (team.added(len(shares)) / team.sum(shares))
 
 
 def _given_column(role: str, given: Any, source: Source, data: Any) -> Column:
@@ -108,7 +121,11 @@ class _Role:
 
     subject: str
     column: Column
-    kept: Mask | None
+    origin: Origin
+
+    @property
+    def team(self) -> Team:
+        return self.origin.share.team
 
     def require_kind(self, *kinds: str) -> str:
         kind = kind_of(type_of(self.column))
@@ -119,18 +136,18 @@ class _Role:
         return str(kind)
 
     def refuse(self, bad: Mask, problem: str, remedy: str = "Fix or remove those rows.") -> None:
-        refuse_rows(self.subject, self.kept, bad, problem, remedy)
+        self.origin.refuse(self.subject, bad, problem, remedy)
 
     def numbers(self) -> Array:
         values = as_numpy(self.column)
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
+        if self.team.any(values.dtype.kind == "f" and not np.isfinite(values).all()):
             self.refuse(np.isnan(values), "missing (null or NaN)")
             self.refuse(np.isinf(values), "infinite")
         return values
 
-    def numbered_levels(self) -> tuple[pa.Array, Array]:
+    def numbered_levels(self, team: Team) -> tuple[pa.Array, Array]:
         codes = as_codes(self.column)
-        found, _ = levels.count_levels(codes)
+        found, _ = levels.count_levels(codes, team)
         bins = to_arrow(levels.code_bins(codes.dictionary, found)).take(codes.indices)
         numbers = to_numpy(bins, 0) - 1
         self.refuse(numbers < 0, "missing (null or NaN)")
@@ -141,7 +158,7 @@ def _read_weights(role: _Role) -> Floats:
     role.require_kind("number")
     weights = role.numbers().astype(np.float64)
     role.refuse(weights < 0, "negative")
-    if not weights.any():
+    if not role.team.any(weights > 0):
         raise DataError(f"{role.subject} is zero in every row, so no row counts.")
     return weights
 
@@ -149,25 +166,29 @@ def _read_weights(role: _Role) -> Floats:
 def _read_target(role: _Role, declared_type: pa.DataType) -> Target:
     kind = role.require_kind("number", "text")
     if kind == "text" or pa.types.is_dictionary(declared_type):
-        found, numbers = role.numbered_levels()
+        found, numbers = role.numbered_levels(role.team)
         if not pa.types.is_dictionary(declared_type):
             misread.refuse_numbers_as_text(
                 found, role.subject, "to a category type if they are classes"
             )
         labels = as_objects(found) if kind == "text" else to_numpy(found)
         is_boolean = pa.types.is_boolean(getattr(declared_type, "value_type", declared_type))
-        return Target(role.subject, numbers, labels.astype(bool) if is_boolean else labels)
+        return Target(
+            role.subject, role.origin, numbers, labels.astype(bool) if is_boolean else labels
+        )
     values = role.numbers()
     # A copy, so that a Dataset does not change with the caller's array.
     return Target(
-        role.subject, values.astype(bool if declared_type == pa.bool_() else values.dtype)
+        role.subject,
+        role.origin,
+        values.astype(bool if declared_type == pa.bool_() else values.dtype),
     )
 
 
 def _read_times(role: _Role) -> Array:
     if role.require_kind("number", "datetime", "duration", "text") != "text":
         return role.numbers().copy()
-    found, numbers = role.numbered_levels()
+    found, numbers = role.numbered_levels(ALONE)
     try:
         return as_numpy(times.parse_instants(found))[numbers]
     except pa.ArrowInvalid as error:
@@ -185,7 +206,7 @@ def _offsets(role: _Role) -> Floats:
 
 def _numbered(role: _Role) -> Array:
     role.require_kind("number", "text", "datetime")
-    return role.numbered_levels()[1]
+    return role.numbered_levels(role.team)[1]
 
 
 def _are_names(target: Any, source: Source) -> bool:
@@ -228,10 +249,13 @@ def named_columns(names: Mapping[str, Any]) -> list[str]:
 
 
 def _read(source: Source, data: Any, role: str, given: Any, kept: Mask | None) -> _Role:
+    origin = Origin(source.share, kept)
     if not isinstance(given, str):
-        return _Role(f"The {role}", keep_rows(_given_column(role, given, source, data), kept), kept)
+        return _Role(
+            f"The {role}", keep_rows(_given_column(role, given, source, data), kept), origin
+        )
     _require_columns(source, role, [given])
-    return _Role(f"The {role} {given!r}", keep_rows(source.read([given])[0], kept), kept)
+    return _Role(f"The {role} {given!r}", keep_rows(source.read([given])[0], kept), origin)
 
 
 def _target_parts(target: Any) -> list[Any]:
@@ -256,7 +280,7 @@ def _read_targets(
         label = f"target's column {number}" if len(parts) > 1 and name is None else "target"
         role = _read(source, data, label, part, kept)
         declared = source.types[part] if isinstance(part, str) else type_of(role.column)
-        targets.append(replace(_read_target(role, declared), kept=kept))
+        targets.append(_read_target(role, declared))
     return tuple(targets)
 
 
@@ -264,17 +288,29 @@ def read_offsets(source: Source, data: Any, given: Any, kept: Mask | None = None
     """`given` is a name, an array, or one number for all rows."""
     if isinstance(given, Real):
         count = source.row_count if kept is None else int(kept.sum())
-        return _offsets(_Role("The offset", np.full(count, float(given)), kept))
+        return _offsets(
+            _Role("The offset", np.full(count, float(given)), Origin(source.share, kept))
+        )
     return _offsets(_read(source, data, "offset", given, kept))
+
+
+def _refuse_divided_queries(queries: Array, share: Share) -> None:
+    held = [np.unique(queries[run.start : run.stop]) for run in share.runs]
+    holders = share.team.counts(np.concatenate([queries[:0], *held]))
+    if holders.max() > 1:
+        row, _ = share.team.span(share.numbers()[holders[queries] > 1])
+        raise DataError(
+            f"The query of row {row} has rows in several partitions. "
+            "Bring each query's rows together first, as shuffle(on=) does."
+        )
 
 
 def read_roles(source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
     """`given` has a name, an array or None for each role. `data` is what `source` was made from."""
     names = role_names(source, given)
-    if not 0 < source.row_count <= _core.MAX_ROWS:
-        raise DataError(
-            f"The table has {source.row_count:,} rows; 1 to {_core.MAX_ROWS:,} are needed."
-        )
+    share, team = source.share, source.share.team
+    if not 0 < share.total <= _core.MAX_ROWS:
+        raise DataError(f"The table has {share.total:,} rows; 1 to {_core.MAX_ROWS:,} are needed.")
 
     def read(role: str, kept: Mask | None, convert: Callable[[_Role], Array]) -> Array | None:
         own = given.get(role)
@@ -282,16 +318,20 @@ def read_roles(source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
 
     kept = None
     if (weights := read("weight", None, _read_weights)) is not None:
-        kept = None if weights.all() else weights > 0
-        weights = scale_to_mean_one(keep_rows(weights, kept))
-    offset = given.get("offset")
+        kept = None if team.all(weights > 0) else weights > 0
+        share = share if kept is None else share.take(np.flatnonzero(kept))
+        weights = scale_to_mean_one(keep_rows(weights, kept), team)
+    offset, queries = given.get("offset"), read("query", kept, _numbered)
+    if queries is not None and not team.is_alone:
+        _refuse_divided_queries(queries, share)
     return Roles(
         names,
         kept,
         _read_targets(source, data, given["target"], names.get("target"), kept),
         weights,
         None if offset is None else read_offsets(source, data, offset, kept),
-        read("query", kept, _numbered),
+        queries,
         read("group", kept, _numbered),
         read("time", kept, _read_times),
+        share,
     )

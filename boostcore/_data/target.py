@@ -1,10 +1,13 @@
 """A target's values, and their reading as numbers or as classes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from boostcore._data.columns import Column, as_numpy, as_objects, kind_of
+from boostcore._data.share import Share
+from boostcore._data.team import Team
 from boostcore._types import Array, Floats, Mask
 from boostcore._wording import some
 from boostcore.errors import DataError
@@ -14,31 +17,44 @@ MAX_CLASSES = 10_000
 LARGEST_TARGET, SMALLEST_SPREAD = 1e100, 1e-100
 
 
-def refuse_rows(subject: str, kept: Mask | None, bad: Mask, problem: str, remedy: str) -> None:
-    if bad.any():
-        rows = np.flatnonzero(bad) if kept is None else np.flatnonzero(kept)[bad]
-        others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        raise DataError(f"{subject} is {problem} in row {rows[0]}{others}. {remedy}")
+class Origin(NamedTuple):
+    """Which of a table's rows some values belong to, for errors to name."""
+
+    share: Share
+    kept: Mask | None
+
+    def refuse(self, subject: str, bad: Mask, problem: str, remedy: str) -> None:
+        if not (count := self.share.team.added(int(np.count_nonzero(bad)))):
+            return
+        numbers = self.share.numbers()
+        first, _ = self.share.team.span((numbers if self.kept is None else numbers[self.kept])[bad])
+        others = f" and {count - 1:,} more" if count > 1 else ""
+        raise DataError(f"{subject} is {problem} in row {first}{others}. {remedy}")
 
 
 @dataclass(frozen=True)
 class Target:
     subject: str  # how errors refer to it
+    origin: Origin
     values: Array  # finite numbers, or positions in `labels`
     labels: Array | None = None  # sorted; for text and category columns
-    kept: Mask | None = None  # which of the table's rows these are
+
+    @property
+    def team(self) -> Team:
+        return self.origin.share.team
 
     def refuse(self, bad: Mask, problem: str, remedy: str) -> None:
-        refuse_rows(self.subject, self.kept, bad, problem, remedy)
+        self.origin.refuse(self.subject, bad, problem, remedy)
 
     def take(self, rows: Array) -> "Target":
+        origin = Origin(Share.whole(len(rows)), None)
         if self.labels is None:
-            return Target(self.subject, self.values[rows])
+            return Target(self.subject, origin, self.values[rows])
         occurring, values = np.unique(self.values[rows], return_inverse=True)
-        return Target(self.subject, values, self.labels[occurring])
+        return Target(self.subject, origin, values, self.labels[occurring])
 
     def is_probabilities(self) -> bool:
-        return self.has_fractions() and bool(self.values.min() >= 0 and self.values.max() <= 1)
+        return self.has_fractions() and self.team.all((self.values >= 0) & (self.values <= 1))
 
     @property
     def is_labels(self) -> bool:
@@ -51,14 +67,14 @@ class Target:
     def has_fractions(self) -> bool:
         if self.values.dtype.kind != "f":
             return False
-        return any((part != np.floor(part)).any() for part in (self.values[:1000], self.values))
+        return any(self.team.any(own != np.floor(own)) for own in (self.values[:1000], self.values))
 
     def distinct(self) -> Array:
         if self.labels is not None:
             return self.labels
-        low, high = self.values.min(), self.values.max()
-        has_two_at_most = ((self.values == low) | (self.values == high)).all()
-        return np.unique([low, high] if has_two_at_most else self.values)
+        low, high = self.team.span(self.values)
+        has_two_at_most = self.team.all((self.values == low) | (self.values == high))
+        return np.unique([low, high]) if has_two_at_most else self.team.distinct(self.values)
 
     def classes(self) -> Array:
         classes = self.distinct()
@@ -97,7 +113,7 @@ class Target:
             )
         plain = self.values if self.labels is None else self.labels[self.values]
         numbers = np.ascontiguousarray(plain, np.float64)
-        low, high = float(numbers.min()), float(numbers.max())
+        low, high = map(float, self.team.span(numbers))
         if max(-low, high) > LARGEST_TARGET or 0 < high - low < SMALLEST_SPREAD:
             raise DataError(
                 f"{self.subject} runs from {low:g} to {high:g}. Rescale it: values must lie within "

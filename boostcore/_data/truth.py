@@ -1,7 +1,9 @@
 """What losses and metrics read about each row."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
+from boostcore._data.share import Share
+from boostcore._data.team import Team
 from boostcore._types import Array, Floats
 
 
@@ -11,9 +13,18 @@ class Truth:
     weights: Floats | None = None
     offsets: Floats | None = None
     queries: Array | None = None
+    partial: Share | None = None  # if other processes have more rows
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    @property
+    def share(self) -> Share:
+        return self.partial or Share.whole(len(self))
+
+    @property
+    def team(self) -> Team:
+        return self.share.team
 
     @property
     def columns(self) -> list[Floats]:
@@ -22,8 +33,13 @@ class Truth:
     def less_offsets(self, column: Floats) -> Floats:
         return column if self.offsets is None else column - self.offsets
 
+    def mean(self, values: Floats) -> float:
+        return self.team.mean(values, self.weights)
+
     def take(self, rows: Array) -> "Truth":
-        own = (getattr(self, field.name) for field in fields(self))
-        targets, *others = (None if part is None else part.T.take(rows, -1).T for part in own)
-        assert targets is not None
-        return Truth(targets, *others)
+        weights, offsets, queries = (
+            None if part is None else part.take(rows)
+            for part in (self.weights, self.offsets, self.queries)
+        )
+        targets = self.targets.T.take(rows, -1).T
+        return Truth(targets, weights, offsets, queries, self.share.take(rows))

@@ -25,15 +25,6 @@ class Refit(NamedTuple):
     huber_delta: float = 0.0
 
 
-def weighted_mean(values: Floats, weights: Floats | None) -> float:
-    """Over the rows, and over the columns if there are several."""
-    if values.ndim == 2:
-        means = [weighted_mean(column, weights) for column in values.T]
-        return weighted_mean(np.array(means), None)
-    total = len(values) if weights is None else _core.exact_sum(weights)
-    return _core.exact_sum(np.ascontiguousarray(values), weights) / total
-
-
 def elementwise(function: Callable[[Floats], Floats], values: Floats) -> Floats:
     """One of the core's functions, on an array of any shape."""
     return function(values.ravel()).reshape(values.shape)

@@ -4,7 +4,7 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Derivatives, Loss, Singles, weighted_mean
+from boostcore._loss.base import Derivatives, Loss, Singles
 from boostcore._types import Array, Floats
 
 SMALLEST_SHARE = np.finfo(np.float64).tiny
@@ -14,14 +14,14 @@ def class_shares(truth: Truth, classes: int) -> Floats:
     """With two classes, a target may be the probability of the second."""
     if classes == 2:
         parts = 1 - truth.targets, truth.targets
-        totals = np.array([_core.exact_sum(part, truth.weights) for part in parts])
+        totals = np.array([truth.team.sum(part, truth.weights) for part in parts])
     else:
         numbers = truth.targets.astype(np.uint16)
         counts = np.bincount(numbers, minlength=classes)
-        totals = counts.astype(np.float64)
+        totals = truth.team.added(counts).astype(np.float64)
         if truth.weights is not None:
             in_order = truth.weights[np.argsort(numbers, kind="stable")]
-            totals = np.array(list(map(_core.exact_sum, np.split(in_order, counts.cumsum()[:-1]))))
+            totals = np.array(list(map(truth.team.sum, np.split(in_order, counts.cumsum()[:-1]))))
     return np.asarray(np.maximum(totals / _core.exact_sum(totals), SMALLEST_SHARE))
 
 
@@ -75,12 +75,12 @@ class Logistic(_Classification):
         if training.offsets is None:
             return log_odds
         # Newton's method on the mean chance, which rises with the score; halving where it strays.
-        low, high = log_odds - training.offsets.max(), log_odds - training.offsets.min()
-        score, pool = log_odds - weighted_mean(training.offsets, training.weights), _core.Pool(1)
+        high, low = (log_odds - end for end in training.team.span(training.offsets))
+        score, pool = log_odds - training.mean(training.offsets), _core.Pool(1)
         for _ in range(100):
             chances = self.link((training.offsets + score)[None], pool)
-            excess = weighted_mean(chances, training.weights) - shares[1]
-            slope = weighted_mean(chances * (1 - chances), training.weights)
+            excess = training.mean(chances) - shares[1]
+            slope = training.mean(chances * (1 - chances))
             if abs(excess) <= 1e-10 * slope:
                 break
             low, high = (low, score) if excess > 0 else (score, high)

@@ -16,7 +16,9 @@ from boostcore.errors import ParameterError
 LARGEST_HESSIAN = 1e25
 
 
-def _checked(returned: Any, shape: tuple[int, ...], rows: Array | None) -> list[Floats]:
+def _checked(returned: Any, training: Truth, numbers: Array) -> list[Floats]:
+    """`numbers` has each training row's number in the table."""
+    shape = training.targets.shape
     try:
         gradient, hessian = (np.asarray(part).astype(float, casting="safe") for part in returned)
     except (TypeError, ValueError) as error:
@@ -33,11 +35,9 @@ def _checked(returned: Any, shape: tuple[int, ...], rows: Array | None) -> list[
         (f"hessian is above {LARGEST_HESSIAN:g}", hessian > LARGEST_HESSIAN),
     ]:
         if bad.any():
-            row = np.argwhere(bad)[0, 0]
-            raise ParameterError(
-                f"The objective's {problem} in row {row if rows is None else rows[row]}."
-            )
-    if not hessian.any() and gradient.any():
+            row = numbers[np.argwhere(bad)[0, 0]]
+            raise ParameterError(f"The objective's {problem} in row {row}.")
+    if training.team.all(hessian == 0) and training.team.any(gradient != 0):
         raise ParameterError("The objective's hessian is 0 in every row. Return ones in its place.")
     return [gradient, hessian]
 
@@ -58,17 +58,20 @@ class Custom(Loss):
             raise ParameterError(
                 "A saved model does not hold its objective's function. Pass it as objective=."
             )
+        numbers = truth.share.numbers()[chosen]
         weights = 1.0 if training.weights is None else training.weights
 
         def fill(
             scores: Floats, gradients: Singles, hessians: Singles, pool: _core.Pool
         ) -> list[float]:
             # Copies, since the function may write to its arguments.
-            returned = function(training.targets.copy(), self.by_row(scores[:, chosen]).copy())
+            given = training.targets.copy(), self.by_row(scores[:, chosen]).copy()
+            returned = function(*given) if len(training) else given
             gradient, hessian = (
-                np.atleast_2d(part.T) for part in _checked(returned, training.targets.shape, rows)
+                np.atleast_2d(part.T) for part in _checked(returned, training, numbers)
             )
-            units = np.ldexp(1.0, np.frexp(np.abs(gradient).max(axis=1))[1])
+            largest = training.team.merged(np.abs(gradient).max(axis=1, initial=0), np.maximum)
+            units = np.ldexp(1.0, np.frexp(largest)[1])
             gradients[:, chosen] = gradient / units[:, None] * weights
             hessians[:, chosen] = hessian * weights
             return list(units)

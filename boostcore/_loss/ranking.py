@@ -7,7 +7,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.target import Target
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Derivatives, Loss, Singles, weighted_mean
+from boostcore._loss.base import Derivatives, Loss, Singles
 from boostcore._types import Array, Floats
 
 HIGHEST_RELEVANCE = 31
@@ -19,7 +19,7 @@ def _queries(truth: Truth, cut: int) -> tuple[_core.Queries, Floats]:
     """The queries, and the gain that each would have in its best order."""
     assert truth.queries is not None
     gains = np.ldexp(1.0, truth.targets.astype(np.int32)) - 1
-    queries = _core.Queries(truth.queries, gains)
+    queries = _core.Queries(truth.queries, gains, truth.share.numbers())
     return queries, queries.discounted_gains(gains, cut, _core.Pool(1))
 
 
@@ -33,7 +33,7 @@ def ndcg(truth: Truth, cut: int) -> Callable[[Floats], float]:
 
     def score(predictions: Floats) -> float:
         gains = queries.discounted_gains(predictions, cut, _core.Pool(1))
-        return weighted_mean(
+        return truth.team.mean(
             np.divide(gains, best, out=np.ones_like(best), where=best > 0), weights
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.target import Target
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Derivatives, Loss, Refit, Singles, elementwise, weighted_mean
+from boostcore._loss.base import Derivatives, Loss, Refit, Singles, elementwise
 from boostcore._types import Array, Floats
 from boostcore.errors import DataError
 
@@ -18,6 +18,11 @@ def _unit_for(size: float) -> float:
     # It scales with the target, so a rescaled target is rounded alike. The odd factor keeps
     # round residuals off the powers of two, where the rounding scale changes.
     return size * 0.5772156649 or 1.0
+
+
+def _spread(targets: Floats, training: Truth) -> float:
+    low, high = training.team.span(training.less_offsets(targets))
+    return float(high - low)
 
 
 class _Regression(Loss):
@@ -72,11 +77,12 @@ class SquaredError(_Regression):
 
     def _start(self, output: int, targets: Floats, training: Truth) -> float:
         residuals = training.less_offsets(targets)
-        low = residuals.min()  # taken off first, so that a constant target gives exactly itself
-        return float(low + weighted_mean(residuals - low, training.weights))
+        # Taken off first, so that a constant target gives exactly itself.
+        low, _ = training.team.span(residuals)
+        return float(low + training.mean(residuals - low))
 
     def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
-        return {"gradient_unit": _unit_for(float(np.ptp(training.less_offsets(targets))))}
+        return {"gradient_unit": _unit_for(_spread(targets, training))}
 
 
 class AbsoluteError(_Regression):
@@ -88,7 +94,9 @@ class AbsoluteError(_Regression):
 
     def _start(self, output: int, targets: Floats, training: Truth) -> float:
         residuals = training.less_offsets(targets)
-        return _core.location(residuals, training.weights, self._quantile(output), self.delta)
+        return training.team.location(
+            residuals, training.weights, self._quantile(output), self.delta
+        )
 
     def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
         return {"parameter": self._quantile(output)}
@@ -108,7 +116,7 @@ class Huber(AbsoluteError):
         self.outputs, self.delta = outputs, delta
 
     def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
-        spread = float(np.ptp(training.less_offsets(targets)))
+        spread = _spread(targets, training)
         return {"parameter": self.delta, "gradient_unit": _unit_for(min(self.delta, spread))}
 
 
@@ -164,7 +172,7 @@ class Tweedie(_Regression):
         target.refuse(values < 0, "negative", f"{needs} of 0 or more.")
 
     def _log_mean(self, values: Floats, training: Truth) -> float:
-        mean = weighted_mean(values, training.weights)
+        mean = training.mean(values)
         if mean == 0:
             raise DataError("The target is 0 in every training row, so its logarithm has no start.")
         return float(_core.logarithms(np.array([mean]))[0])
@@ -172,7 +180,7 @@ class Tweedie(_Regression):
     def _start(self, output: int, targets: Floats, training: Truth) -> float:
         if training.offsets is None:
             return self._log_mean(targets, training)
-        if np.abs(training.offsets).max() > 300:
+        if training.team.any(np.abs(training.offsets) > 300):
             raise DataError(
                 "An offset is on the log scale, but this one goes beyond ±300. "
                 "For an exposure, pass its logarithm."

@@ -36,6 +36,11 @@ def as_list(choice: Any) -> list[Any]:
 
 def _custom(function: Callable[..., Any], truth: Truth) -> Metric:
     name = getattr(function, "__name__", type(function).__name__)
+    if not truth.team.is_alone:
+        raise ParameterError(
+            f"The metric {name} would need all rows in one place, so on a cluster "
+            "metric= takes only the built-in names."
+        )
 
     def checked(predictions: Floats) -> float:
         # Copies, since these arrays are still in use for training.
@@ -50,7 +55,7 @@ def _custom(function: Callable[..., Any], truth: Truth) -> Metric:
 
 def _function(kind: str, loss: Loss, truth: Truth) -> Callable[..., float]:
     if kind in ("auc", "average_precision") and (
-        truth.targets.ndim > 1 or truth.targets.min() < 0 or truth.targets.max() > 1
+        truth.targets.ndim > 1 or truth.team.any((truth.targets < 0) | (truth.targets > 1))
     ):
         raise DataError(f"The metric {kind!r} needs one target, of zeros and ones.")
     if kind in PLAIN:
@@ -61,7 +66,7 @@ def _function(kind: str, loss: Loss, truth: Truth) -> Callable[..., float]:
         return partial(metrics.pinball, quantiles=loss.quantiles)
     assert isinstance(loss, Tweedie)
     power = {"poisson": 1, "gamma": 2}.get(kind, loss.power)
-    if power == 2 and not truth.targets.all():
+    if power == 2 and truth.team.any(truth.targets == 0):
         raise DataError(f"The metric {kind!r} needs targets above 0.")
     return partial(metrics.deviance, power=power)
 
@@ -75,12 +80,11 @@ def _built_in(name: str, loss: Loss, truth: Truth) -> Metric:
         )
     sign = -1 if kind in HIGHER_IS_BETTER else 1
     if kind != "ndcg":
-        return Metric(
-            name, partial(_function(kind, loss, truth), truth.targets, weights=truth.weights), sign
-        )
+        function = partial(_function(kind, loss, truth), weights=truth.weights, team=truth.team)
+        return Metric(name, partial(function, truth.targets), sign)
     if truth.queries is None:
         raise DataError(f"The metric {name!r} needs each row's query. Pass query=.")
-    return Metric(name, ndcg(truth, int(cut or len(truth))), sign)
+    return Metric(name, ndcg(truth, int(cut or truth.share.total)), sign)
 
 
 def make_metrics(choice: Any, loss: Loss, truth: Truth) -> list[Metric]:

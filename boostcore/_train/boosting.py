@@ -1,73 +1,62 @@
-"""The rounds of gradient boosting."""
+"""The rounds of gradient boosting, and the model that they make. A Trainer has the rows."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from boostcore import _core
-from boostcore._model import binned
 from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
 from boostcore._train import schedule
 from boostcore._train.checkpoint import Checkpoint
-from boostcore._train.columns import Columns
-from boostcore._train.defaults import node_share, resolve
 from boostcore._train.history import Round
-from boostcore._train.inputs import Inputs
-from boostcore._train.learner import make_learner
-from boostcore._train.rounds import Fit, RunRound
-from boostcore._train.sampling import make_sampler
+from boostcore._train.rounds import Rounds, RunRound
+from boostcore._train.sampling import State
+from boostcore._train.trainer import Trainer
 from boostcore.errors import ParameterError
 
-# In gradient units. Beyond it, gradients may have left the range of float32.
-LARGEST_STEP = 1e30
 
-
-class Boosting(Fit):
-    estimator = "Booster"
-
-    def __init__(self, given: dict[str, Any], inputs: Inputs) -> None:
-        train, valid, earlier = inputs.train, inputs.valid, inputs.earlier
-        super().__init__(resolve(given, train, valid is not None, earlier), inputs)
-        params, task = self._params, self._task
-        if params["max_delta_step"] == "auto":
-            params["max_delta_step"] = task.loss.largest_step
-        self._starting_scores = (
-            earlier.starting_scores if earlier else task.loss.starting_scores(task.training)
-        )
-        self._columns = Columns(params, train, task, self._starting_scores)
-        if params["colsample_bynode"] == "auto":
-            params["colsample_bynode"] = node_share(len(self._columns.tables))
+class Boosting(Rounds):
+    def __init__(
+        self,
+        given: dict[str, Any],
+        new_trainer: Callable[[dict[str, Any]], Trainer],
+        earlier: Model | None,
+    ) -> None:
+        self._new_trainer, self._trainer, self._earlier = new_trainer, new_trainer(given), earlier
+        self._plan = self._trainer.plan
+        super().__init__(self._plan.outline)
         self._earlier_rounds = earlier.rounds if earlier else 0
-        self._first_state = earlier.progress.get("sampler") if earlier else None
-        self._resumed: list[Trees] = []
+        self._resumed: Trees | None = None
         self._checkpoint = (
-            Checkpoint(params, train, valid, earlier) if params["checkpoint"] else None
+            Checkpoint(self._params, self._trainer.digest()) if self._params["checkpoint"] else None
         )
-        self._units = [1.0]
 
     @contextlib.contextmanager
     def _running(self, pool: _core.Pool) -> Iterator[RunRound]:
-        run_round, resumed_rounds = self._prepare(pool), len(self._history)
+        if self._checkpoint and (saved := self._checkpoint.read()):
+            self._resume(saved)
+        resumed_rounds, trainer = len(self._history), self._trainer
+        self._history.before = trainer.start(self._resumed, self._sampler_state(resumed_rounds))
         try:
-            yield lambda index: run_round(self._earlier_rounds + index)
+            yield lambda index: trainer.run_round(self._earlier_rounds + index)
         finally:
+            trainer.finish()
             if self._checkpoint and len(self._history) > resumed_rounds:
                 self._checkpoint.write(self._all_rounds, only_if_due=False)
 
     def refitted(self, probe: Model) -> Model:
         rounds = probe.rounds - self._earlier_rounds
-        if not (self._params["refit"] and rounds) or self._task.held_out is None:
+        if not (self._params["refit"] and rounds and self._plan.has_hold_out):
             return probe
         unwatched = dict.fromkeys(
             ["early_stopping_rounds", "validation_fraction", "time_limit", "checkpoint"]
         )
-        again = Boosting(
-            self._params | unwatched | {"n_estimators": rounds, "refit": False}, self._inputs
-        )
+        given = self._params | unwatched | {"n_estimators": rounds, "refit": False}
+        again = Boosting(given, self._new_trainer, self._earlier)
         again.run([], 0)
         return replace(again._model_of(rounds), history=probe.history, best_score=probe.best_score)
 
@@ -75,58 +64,23 @@ class Boosting(Fit):
         if self._checkpoint:
             self._checkpoint.write(self._all_rounds, only_if_due=True)
 
-    def _prepare(self, pool: _core.Pool) -> RunRound:
-        params, task, validation, inputs = self._params, self._task, self._validation, self._inputs
-        columns, matrix = self._columns, self._columns.matrix(inputs.train, is_training=True)
-        learned = columns.as_learned(inputs.earlier.trees, matrix) if inputs.earlier else {}
-        scores, valid_scores = inputs.first_scores(self._starting_scores, learned, pool)
-        watched = scores if valid_scores is None else valid_scores
-        if validation and inputs.earlier:
-            self._history.before = validation.score(watched, pool)
-        if self._checkpoint and (saved := self._checkpoint.read()):
-            self._resume(saved)
-            (trees,) = self._resumed
-            binned.add_scores(trees, inputs.train, columns.as_learned(trees, matrix), scores, pool)
-            if inputs.valid:
-                binned.add_scores(trees, inputs.valid, {}, watched, pool)
-        fill = task.loss.derivatives(task.truth, task.training, task.training_rows)
-        gradients, hessians = np.zeros((2, *scores.shape), np.float32)
-        learner = make_learner(
-            inputs.train, matrix, params, columns, len(scores), task.held_out, pool
-        )
-        for output, (targets, quantile, delta) in enumerate(task.loss.refits(task.truth)):
-            learner.refit(output, targets, task.truth.weights, quantile, delta)
-        valid = inputs.valid and columns.matrix(inputs.valid, is_training=False)
-        sampler = make_sampler(params, task, scores, self._sampler_state(len(self._history)), pool)
-
-        def run_round(index: int) -> Round:
-            self._units = fill(scores, gradients, hessians, pool)
-            rate, seed = schedule.learning_rate(params, index), _core.derive_seed(self._seed, index)
-            trees = learner.boost(
-                gradients, hessians, self._units, scores, rate, sampler.setting(), seed
-            )
-            state = sampler.observe(trees)
-            if valid:
-                learner.add_last_round(valid, watched)
-            return Round(trees, validation.score(watched, pool) if validation else {}, state)
-
-        return run_round
-
     def _resume(self, saved: Model) -> None:
         rounds, outputs = saved.rounds - self._earlier_rounds, len(saved.starting_scores)
         if rounds > self._params["n_estimators"]:
             raise ParameterError(
                 f"The checkpoint has {rounds} rounds, which is more than n_estimators."
             )
-        self._resumed = [
-            join_trees(saved.trees.between(self._earlier_rounds * outputs, len(saved.trees)))
-        ]
+        self._resumed = join_trees(
+            saved.trees.between(self._earlier_rounds * outputs, len(saved.trees))
+        )
         for index, state in enumerate(saved.progress["samplers"]):
             values = {name: curve[index] for name, curve in saved.history.items()}
             self._history.rounds.append(Round([], values, state))
 
-    def _sampler_state(self, rounds: int) -> dict[str, Any] | None:
-        return self._history.rounds[rounds - 1].sampler if rounds else self._first_state
+    def _sampler_state(self, rounds: int) -> State:
+        if rounds:
+            return self._history.rounds[rounds - 1].sampler
+        return self._earlier.progress.get("sampler") if self._earlier else None
 
     def _all_rounds(self) -> Model:
         model = self._model_of(len(self._history))
@@ -134,24 +88,22 @@ class Boosting(Fit):
         return replace(model, progress=model.progress | {"samplers": states})
 
     def _model_of(self, rounds: int) -> Model:
-        earlier = self._inputs.earlier
-        grown = [tree[:2] for one in self._history.rounds[:rounds] for tree in one.trees]
-        added = self._columns.trees(grown)
-        is_refitted = self._task.loss.refits(self._task.truth)  # then steps have the target's unit
-        largest = np.inf if is_refitted else LARGEST_STEP * max(self._units)
-        if not (np.abs(added.nodes["value"]) < largest).all():
+        plan, earlier, kept = self._plan, self._earlier, self._history.rounds[:rounds]
+        added = plan.legend.trees(kept)
+        if kept and not (np.abs(added.nodes["value"]) < max(r.largest_step for r in kept)).all():
             raise ParameterError(
                 "Training diverged. Lower learning_rate, or limit the steps with max_delta_step."
             )
-        outputs, total = len(self._starting_scores), self._earlier_rounds + rounds
-        resumed = [trees.between(0, rounds * outputs) for trees in self._resumed]
+        parts = [earlier.trees] if earlier else []
+        if self._resumed is not None:
+            parts.append(self._resumed.between(0, rounds * len(plan.starting_scores)))
         described = self._described(rounds)
         if callable(rate := self._params["learning_rate"]):
-            rates = [schedule.base_rate(rate, index) for index in range(total)]
-            described["params"]["learning_rate"] = rates
+            indexes = range(self._earlier_rounds + rounds)
+            described["params"]["learning_rate"] = [schedule.base_rate(rate, i) for i in indexes]
         return Model(
             **described,
-            starting_scores=self._starting_scores,
-            trees=join_trees(*([earlier.trees] if earlier else []), *resumed, added),
+            starting_scores=plan.starting_scores,
+            trees=join_trees(*parts, added),
             progress={"sampler": self._sampler_state(rounds)},
         )

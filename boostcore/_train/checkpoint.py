@@ -1,17 +1,12 @@
 """A model file that is rewritten as training goes, and that a later fit resumes from."""
 
-import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from boostcore._data.bins import is_levels
-from boostcore._data.dataset import Dataset
 from boostcore._model import file_format, storage
 from boostcore._model.model import Model
 from boostcore.errors import DataError, ModelFileError, ParameterError
@@ -20,30 +15,6 @@ from boostcore.errors import DataError, ModelFileError, ParameterError
 FREE_PARAMETERS = {"n_estimators", "time_limit", "checkpoint", "n_jobs", "verbose"}
 # Training runs this many times as long as the last write took, before the next.
 WORK_PER_WRITE = 30
-
-
-def _contents(dataset: Dataset) -> Iterator[Any]:
-    binning, roles = dataset._binning, dataset._roles
-    yield repr(binning.schema).encode()
-    for column, bins in enumerate(binning.bins):
-        yield repr(bins.to_pylist()).encode() if is_levels(bins) else bins
-        yield dataset._matrix.stored_bytes(column)
-    yield from (codes.rows for codes in dataset._codes.values())
-    for target in roles.targets:
-        yield target.values
-        yield repr(target.labels if target.labels is None else target.labels.tolist()).encode()
-    for values in (roles.weights, roles.offsets, roles.queries, roles.groups, roles.times):
-        yield b"none" if values is None else values
-
-
-def _data_digest(train: Dataset, valid: Dataset | None, earlier: Model | None) -> str:
-    digest = hashlib.sha256()
-    for dataset in (train, valid):
-        for part in () if dataset is None else _contents(dataset):
-            digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
-    if earlier:
-        digest.update(earlier.trees.nodes.tobytes() + earlier.starting_scores.tobytes())
-    return digest.hexdigest()
 
 
 def _describe(value: Any) -> str:
@@ -55,12 +26,10 @@ def _describe(value: Any) -> str:
 
 
 class Checkpoint:
-    def __init__(
-        self, params: dict[str, Any], train: Dataset, valid: Dataset | None, earlier: Model | None
-    ) -> None:
+    def __init__(self, params: dict[str, Any], data_digest: str) -> None:
         self._path = params["checkpoint"]
         self._origin: dict[str, Any] = {
-            "data": _data_digest(train, valid, earlier),
+            "data": data_digest,
             "params": {
                 name: _describe(value)
                 for name, value in params.items()

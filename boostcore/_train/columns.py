@@ -1,9 +1,9 @@
 """The columns that the booster learns from: its features, and statistics of their categories."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from boostcore._data.buffers import to_arrow
 from boostcore._data.codes import Codes
 from boostcore._data.dataset import Dataset
 from boostcore._data.pairs import pair_keys, positions_among
+from boostcore._data.share import Share
 from boostcore._model.binned import Learned
 from boostcore._model.combination import first_scores
 from boostcore._model.trees import Table, Trees
 from boostcore._train import statistics
 from boostcore._train.constraints import Constraints
+from boostcore._train.history import Round
 from boostcore._train.ranked import column_tables, ranked_matrix
 from boostcore._train.statistics import Residuals, Statistic
 from boostcore._train.task import Task
@@ -45,11 +47,30 @@ class _Encoded:
     positions: Array  # for each of the learner's bins, how many levels lie in or below it
 
 
+class Legend(NamedTuple):
+    """What the learner's columns and bins stand for."""
+
+    tables: list[Table]
+    statistics: dict[int, tuple[int, Array]]  # by column: the bin of missing levels, and positions
+
+    def trees(self, rounds: Iterable[Round]) -> Trees:
+        """A split on a statistic becomes one on ranked levels, and keeps its bin in `learned`."""
+        trees = Trees.from_bytes(self.tables, [tree[:2] for one in rounds for tree in one.trees])
+        nodes = trees.nodes
+        for number, (missing_bin, positions) in self.statistics.items():
+            own = np.flatnonzero(nodes["table"] == number)
+            bins = nodes["learned"][own] = nodes["last_left"][own]
+            nodes["missing_left"][own] = missing_bin < bins
+            nodes["last_left"][own] = positions[bins]
+        return trees
+
+
 def _encode(
-    table: Table, codes_of: Callable[[Dataset], Array], statistic: Statistic
+    table: Table, codes_of: Callable[[Dataset], Array], statistic: Statistic, share: Share
 ) -> _Encoded | None:
     by_row, by_level = statistic
-    sample = np.sort(by_row[sample_rows(len(by_row))])
+    rows = sample_rows(share)
+    sample = np.sort(share.take(rows).collect(by_row[rows]))
     edges = _core.find_edges(sample, 0, True, STATISTIC_BINS)
     # A split on ranked levels must send one of them left.
     edges = edges[edges >= by_level[1:].min(initial=np.inf)]
@@ -79,7 +100,9 @@ def _residuals(
     rows = slice(None) if task.training_rows is None else task.training_rows
     gradients, hessians = np.ascontiguousarray(derivatives[:, :MOST_OUTPUTS, rows], np.float64)
     blocks = statistics.order_blocks(train._roles, _core.derive_seed(seed, BLOCK_STREAM))
-    return Residuals.of(gradients, hessians, blocks[rows], train._roles.times is not None)
+    return Residuals.of(
+        gradients, hessians, blocks[rows], train._roles.times is not None, task.training.share
+    )
 
 
 def _single_rows(feature: int, dataset: Dataset) -> Array:
@@ -122,6 +145,10 @@ class Columns:
             params["target_statistics"] = "pairs" if has_pairs else "single" if many else "none"
         self._kept = [table for table in own if table.feature not in dropped] or own
         self.tables = self._kept + [column.table for column in self._encoded]
+        numbered = enumerate(self._encoded, len(self._kept))
+        self.legend = Legend(
+            self.tables, {at: (own.level_bins[0], own.positions) for at, own in numbered}
+        )
 
     def _statistics(
         self, table: Table, codes_of: Callable[[Dataset], Array], rows: Array, residuals: Residuals
@@ -132,9 +159,13 @@ class Columns:
                 table._replace(statistic=f"mean {output}"),
                 codes_of,
                 residuals.mean(rows, level_count, output),
+                residuals.share,
             )
         yield _encode(
-            table._replace(statistic="count"), codes_of, residuals.count(rows, level_count)
+            table._replace(statistic="count"),
+            codes_of,
+            residuals.count(rows, level_count),
+            residuals.share,
         )
 
     def _singles(
@@ -159,7 +190,9 @@ class Columns:
         if wanted == "auto" and not helps:
             return
         for _, first, second in ranked[: statistics.MOST_PAIRS]:
-            (cells, rows), known = statistics.pair_codes(codes[first], codes[second], self._rows)
+            (cells, rows), known = statistics.pair_codes(
+                codes[first], codes[second], self._rows, residuals.share.team
+            )
             yield from self._statistics(
                 Table(first, cells, second=second),
                 partial(_pair_rows, first, second, known),
@@ -195,17 +228,6 @@ class Columns:
             edges = np.arange(len(column.positions) - 2) + 0.5
             matrix.append(make_binner([edges]), [_core.Values(bins)], self._pool)
         return matrix
-
-    def trees(self, grown: list[tuple[bytes, bytes]]) -> Trees:
-        """A split on a statistic becomes one on ranked levels, and keeps its bin in `learned`."""
-        trees = Trees.from_bytes(self.tables, grown)
-        nodes = trees.nodes
-        for number, column in enumerate(self._encoded, len(self._kept)):
-            own = np.flatnonzero(nodes["table"] == number)
-            bins = nodes["learned"][own] = nodes["last_left"][own]
-            nodes["missing_left"][own] = column.level_bins[0] < bins
-            nodes["last_left"][own] = column.positions[bins]
-        return trees
 
     def as_learned(self, trees: Trees, matrix: _core.Matrix) -> Learned:
         """For each table that these very rows gave, the matrix, its column and its bin count.

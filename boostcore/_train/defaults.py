@@ -136,7 +136,7 @@ def _inherit(given: dict[str, Any], roles: Roles, earlier: Model) -> dict[str, A
 
 def _min_child_weight(roles: Roles) -> float:
     # Weights have a mean of 1, so a few huge ones leave all other rows far below it.
-    return 1e-3 * (1 if roles.weights is None else float(roles.weights.min()))
+    return 1e-3 * (1 if roles.weights is None else float(roles.share.team.span(roles.weights)[0]))
 
 
 def _max_bin(given: dict[str, Any], train: Dataset) -> int:
@@ -179,7 +179,7 @@ def resolve(
     given: dict[str, Any], train: Dataset, has_valid: bool, earlier: Model | None
 ) -> dict[str, Any]:
     """Leaves `max_delta_step`, `huber_delta`, and what depends on the target statistics."""
-    roles, row_count = train._roles, len(train)
+    roles, row_count = train._roles, train._roles.share.total
     params = _inherit(given, roles, earlier) if earlier else dict(given)
     params["objective"] = resolve_objective(params, roles)
     _resolve_own_parameters(params)

@@ -9,7 +9,8 @@ import numpy as np
 from boostcore import _core
 from boostcore import _rules as rules
 from boostcore._data.roles import Roles
-from boostcore._train.holdout import inseparable, ranks, time_ranks
+from boostcore._data.team import ALONE
+from boostcore._train.holdout import inseparable, ranks, time_order
 from boostcore._types import Array
 from boostcore._wording import first_line
 from boostcore.errors import DataError, ParameterError
@@ -31,7 +32,9 @@ def _even_blocks(order: Array, count: int, units: str) -> Array:
 def _built_in(roles: Roles, strata: Array | None, count: int, seed: int) -> list[Fold]:
     groups, row_count = inseparable(roles), len(roles.target.values)
     if roles.times is not None:
-        blocks = _even_blocks(time_ranks(roles.times, groups), count + 1, "times or groups")
+        blocks = _even_blocks(
+            ranks(time_order(roles.times, groups, ALONE)), count + 1, "times or groups"
+        )
         return [
             (np.flatnonzero(blocks < k), np.flatnonzero(blocks == k)) for k in range(1, count + 1)
         ]

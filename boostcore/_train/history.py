@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from boostcore._loss.scoring import Metric
-
 
 class Round(NamedTuple):
     """Recorded in one step, so that an interrupt cannot leave half of it."""
@@ -11,11 +9,12 @@ class Round(NamedTuple):
     trees: list[Any]  # as the method keeps them, unless it does so elsewhere
     values: dict[str, float]
     sampler: dict[str, Any] | None = None  # its state after this round
+    largest_step: float = 0.0  # in boosting, a leaf value beyond this means divergence
 
 
 class History:
-    def __init__(self, metrics: list[Metric]) -> None:
-        self._metrics = metrics
+    def __init__(self, metric_signs: dict[str, int]) -> None:
+        self._signs = metric_signs
         self.rounds: list[Round] = []
         self.before: dict[str, float] | None = None  # an earlier model's values, which may be best
         self._best = self._compared = 0
@@ -25,11 +24,11 @@ class History:
 
     def value_after(self, rounds: int) -> float | None:
         values = self.rounds[rounds - 1].values if rounds else self.before
-        return values[self._metrics[0].name] if values else None
+        return values[next(iter(self._signs))] if values else None
 
     def best_rounds(self) -> int:
         """The fewest rounds that give the best first metric."""
-        sign = self._metrics[0].sign
+        sign = next(iter(self._signs.values()))
         for rounds in range(self._compared + 1, len(self) + 1):
             value, best = self.value_after(rounds), self.value_after(self._best)
             if best is None or (value is not None and sign * value < sign * best):
@@ -38,4 +37,4 @@ class History:
         return self._best
 
     def curves(self) -> dict[str, list[float]]:
-        return {m.name: [one.values[m.name] for one in self.rounds] for m in self._metrics}
+        return {name: [one.values[name] for one in self.rounds] for name in self._signs}

@@ -1,86 +1,94 @@
 """Chooses the rows to hold out for early stopping."""
 
+import math
+
 import numpy as np
 
 from boostcore import _core
 from boostcore._data.roles import Roles
-from boostcore._types import Array, Mask
+from boostcore._data.share import Share
+from boostcore._data.team import Team
+from boostcore._types import Array, Floats, Mask
 from boostcore.errors import DataError
 
 
-def _stratified(strata: Array | None, row_count: int, fraction: float, seed: int) -> Mask:
+def _stratified(strata: Array | None, share: Share, fraction: float, seed: int) -> Mask:
     """The rows with the lowest keys in each class. Every class keeps a row for training."""
-    keys = _core.random_keys(seed, row_count)
+    team, keys = share.team, (share.keys(seed) >> np.uint64(11)).astype(np.float64)
     if strata is None:
-        count = min(max(round(fraction * row_count), 1), row_count - 1)
-        return np.asarray(keys < np.partition(keys, count)[count])
-    strata = strata if np.bincount(strata).all() else ranks(strata)
-    sizes = np.bincount(strata)
-    counts = np.minimum(np.round(fraction * sizes).astype(int), sizes - 1)
+        count = min(max(round(fraction * share.total), 1), share.total - 1)
+        return np.asarray(keys < team.ranked(keys, [count]))
+    sizes = team.counts(strata)
+    counts = np.minimum(np.round(fraction * sizes).astype(int), np.maximum(sizes - 1, 0))
     if not counts.any():
         counts[sizes.argmax()] = min(1, sizes.max() - 1)
-    by_class = np.split(keys[np.argsort(strata, kind="stable")], np.cumsum(sizes)[:-1])
+    ends = np.cumsum(np.bincount(strata, minlength=len(sizes)))
+    by_class = np.split(keys[np.argsort(strata, kind="stable")], ends[:-1])
     limits = [
-        np.partition(part, count)[count] for part, count in zip(by_class, counts, strict=True)
+        team.ranked(part, [count])[0] if count else 0
+        for part, count in zip(by_class, counts, strict=True)
     ]
     return np.asarray(keys < np.array(limits)[strata])
 
 
-def _last_units(order: Array, fraction: float) -> Mask:
-    """The rows of the highest ranks, as near to the fraction as whole ranks come."""
-    from_the_end = np.cumsum(np.bincount(order)[:0:-1])
-    if not len(from_the_end):
-        return np.zeros(len(order), bool)
-    taken = 1 + np.abs(from_the_end - fraction * len(order)).argmin()
-    return np.asarray(order > order.max() - taken)
+def _last_units(order: Floats, share: Share, fraction: float) -> Mask:
+    """The rows that come last, as near to the fraction as they can with equal ones together."""
+    wanted = fraction * share.total
+    border = share.team.ranked(order, [share.total - math.ceil(wanted)])
+    fewer, more = order > border, order >= border
+    few, many = (share.team.added(int(own.sum())) for own in (fewer, more))
+    return fewer if many == share.total or (few and wanted - few <= many - wanted) else more
 
 
 def ranks(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _by_group(groups: Array, strata: Array | None, fraction: float, seed: int) -> Mask:
-    held = _last_units(ranks(_core.random_keys(seed, groups.max() + 1))[groups], fraction)
+def _by_group(
+    groups: Array, strata: Array | None, share: Share, fraction: float, seed: int
+) -> Mask:
+    team = share.team
+    order = ranks(_core.random_keys(seed, team.span(groups)[1] + 1)).astype(np.float64)
+    held = _last_units(order[groups], share, fraction)
     if strata is not None:
-        for absent in np.setdiff1d(strata[held], strata[~held]):
-            held &= groups != groups[np.argmax(strata == absent)]
+        for absent in np.setdiff1d(team.distinct(strata[held]), team.distinct(strata[~held])):
+            held &= groups != team.span(groups[strata == absent])[0]
     return held
 
 
-def time_ranks(times: Array, groups: Array | None) -> Array:
-    """Each row's place in time. A group's rows all have the place of its latest."""
+def time_order(times: Array, groups: Array | None, team: Team) -> Floats:
+    """Numbers that rise with time. A group's rows all have the place of its latest."""
+    times = times.astype(np.float64)
     if groups is None:
-        return ranks(times)
-    latest = np.full(groups.max() + 1, times.min())
+        return times
+    latest = np.full(team.span(groups)[1] + 1, -np.inf)
     np.maximum.at(latest, groups, times)
-    places: Array = np.argsort(np.argsort(latest, kind="stable"))[groups]
-    return places
+    places = np.argsort(np.argsort(team.merged(latest, np.maximum), kind="stable"))
+    return np.asarray(places[groups], np.float64)
 
 
 def inseparable(roles: Roles) -> Array | None:
     """Numbers from 0 for the sets of rows that must stay on one side: groups, or else queries."""
     if roles.groups is not None and roles.queries is not None:
-        owners = np.zeros(roles.queries.max() + 1, roles.groups.dtype)
+        owners = np.zeros(roles.queries.max(initial=0) + 1, roles.groups.dtype)
         owners[roles.queries] = roles.groups
         if (owners[roles.queries] != roles.groups).any():
             raise DataError("A query has rows in several groups, so neither could be kept whole.")
     units = roles.queries if roles.groups is None else roles.groups
-    return None if units is None else ranks(units)
+    return None if units is None else (np.cumsum(roles.share.team.counts(units) > 0) - 1)[units]
 
 
 def hold_out(roles: Roles, strata: Array | None, fraction: float, seed: int) -> Mask:
     """`strata` has each row's class number, if there are classes."""
-    groups = inseparable(roles)
+    groups, share = inseparable(roles), roles.share
     if roles.times is not None:
-        held, cause = (
-            _last_units(time_ranks(roles.times, groups), fraction),
-            "times, groups or queries",
-        )
+        order = time_order(roles.times, groups, share.team)
+        held, cause = _last_units(order, share, fraction), "times, groups or queries"
     elif groups is not None:
-        held, cause = _by_group(groups, strata, fraction, seed), "groups or queries"
+        held, cause = _by_group(groups, strata, share, fraction, seed), "groups or queries"
     else:
-        held, cause = _stratified(strata, len(roles.target.values), fraction, seed), "rows"
-    if not held.any():
+        held, cause = _stratified(strata, share, fraction, seed), "rows"
+    if not share.team.any(held):
         raise DataError(
             f"There are too few distinct {cause} to hold any out for early stopping. "
             "Pass valid=, or a number for n_estimators."

@@ -40,7 +40,11 @@ class Inputs:
         self, dataset: Dataset, starting_scores: Floats, learned: binned.Learned, pool: _core.Pool
     ) -> Floats:
         roles, source = dataset._roles, self.sources.get(dataset)
-        if self.earlier and source and not (learned and binned.fits(self.earlier.trees, dataset)):
+        if (
+            self.earlier
+            and source is not None
+            and not (learned and binned.fits(self.earlier.trees, dataset))
+        ):
             return self.earlier.predictor.scores_of_kept(source, roles, pool)
         scores = first_scores(starting_scores, len(dataset), roles.offsets)
         if self.earlier:
@@ -110,6 +114,14 @@ def training_data(
     return Dataset._with_source(data, columns, max_bin, None, params["n_jobs"], params["verbose"])
 
 
+def split_valid(valid: Any) -> tuple[Any, Any]:
+    """Its table, and its target if that is given."""
+    if isinstance(valid, list) and len(valid) == 1 and isinstance(valid[0], tuple):
+        valid = valid[0]
+    data, target = valid if isinstance(valid, tuple) and len(valid) == 2 else (valid, None)
+    return (valid, None) if isinstance(target, os.PathLike) else (data, target)  # two files
+
+
 def _validation_data(
     valid: Any, train: Dataset, params: dict[str, Any]
 ) -> tuple[Dataset | None, Source | None]:
@@ -120,11 +132,7 @@ def _validation_data(
         )
     if valid is None or isinstance(valid, Dataset):
         return valid, None
-    if isinstance(valid, list) and len(valid) == 1 and isinstance(valid[0], tuple):
-        valid = valid[0]
-    data, target = valid if isinstance(valid, tuple) and len(valid) == 2 else (valid, None)
-    if isinstance(target, os.PathLike):
-        data, target = valid, None  # two files, not a pair
+    data, target = split_valid(valid)
     if target is None and "target" not in train._roles.names:
         raise ParameterError("The target was an array, so valid= must be a (data, target) pair.")
     with errors_in_valid():
@@ -147,7 +155,9 @@ def read_inputs(
         )
     if not earlier:
         return Inputs(train, valid)
-    sources = {own: table for own, table in ((train, source), (valid, valid_source)) if table}
+    sources = {
+        own: table for own, table in ((train, source), (valid, valid_source)) if table is not None
+    }
     return Inputs(train, valid, earlier, earlier.classes, sources)
 
 

@@ -9,18 +9,13 @@ from boostcore import _core
 from boostcore._data.dataset import Dataset
 from boostcore._train.columns import Columns
 from boostcore._train.shared_parameters import MAX_LEAVES
-from boostcore._types import Array, Mask
+from boostcore._types import Mask
 
 # Past this, a leaf's histogram is dropped and summed again when it is needed.
 HISTOGRAM_BYTES = 256 << 20
 POLICY_ORDERS = {"leafwise": "best", "depthwise": "shallow", "symmetric": "symmetric"}
 
 GrownTree = tuple[bytes, bytes, int, float]
-
-
-def shard_bounds(row_count: int) -> Array | None:
-    """Where the rows are cut into shards. None leaves it to the core; the model is the same."""
-    return None
 
 
 def growth_limits(
@@ -63,7 +58,7 @@ def make_learner(
     held_out: Mask | None,
     pool: _core.Pool,
 ) -> _core.Learner:
-    growth, criterion = growth_limits(params, len(train), MAX_LEAVES)
+    growth, criterion = growth_limits(params, train._roles.share.total, MAX_LEAVES)
     return _core.Learner(
         train._layout(params["bundle"], params["max_conflict_rate"], pool, matrix),
         pool,
@@ -71,7 +66,6 @@ def make_learner(
         growth=growth,
         criterion=criterion,
         included=None if held_out is None else (~held_out).view(np.uint8),
-        shard_bounds=shard_bounds(len(train)),
         directions=columns.directions,
         sets=columns.sets,
     )

@@ -8,41 +8,24 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from boostcore import _core
-from boostcore._loss.losses import objective_name
-from boostcore._loss.scoring import make_metrics
 from boostcore._model.model import Model
 from boostcore._progress import progress_bar
 from boostcore._train.defaults import MOST_AUTO_ROUNDS
-from boostcore._train.diagnosis import why_no_split
 from boostcore._train.history import History, Round
 from boostcore._train.inputs import Inputs
-from boostcore._train.task import make_task
-from boostcore._train.validation import Validation
+from boostcore._train.setup import Outline, Setup
 
 Callback = Callable[[int, dict[str, float]], object]
 # Takes the round's number, and gives None if the method itself has finished.
 RunRound = Callable[[int], Round | None]
 
-HOLDOUT_STREAM, ROUND_STREAM = 0, 1
 
-
-class Fit(ABC):
+class Rounds(ABC):
     """One fit. `model` gives the rounds so far, however `run` ended."""
 
-    estimator: str
-
-    def __init__(self, params: dict[str, Any], inputs: Inputs) -> None:
-        self._inputs, self._params = inputs, params
-        self._seed = _core.derive_seed(params["random_state"], ROUND_STREAM)
-        holdout_seed = _core.derive_seed(params["random_state"], HOLDOUT_STREAM)
-        task = make_task(inputs.train._roles, params, self.estimator, holdout_seed, inputs.classes)
-        self._task, self._validation = task, None
-        if inputs.valid is not None or task.held_out is not None:
-            self._validation = Validation(task, inputs.train, inputs.valid, params["metric"])
-        elif params["metric"]:
-            make_metrics(params["metric"], task.loss, task.truth)  # refuses one that cannot be used
-        params["metric"] = params["metric"] or task.loss.default_metric
-        self._history = History(self._validation.metrics if self._validation else [])
+    def __init__(self, outline: Outline) -> None:
+        self._outline, self._params = outline, outline.params
+        self._history = History(outline.metric_signs)
 
     @abstractmethod
     def _running(self, pool: _core.Pool) -> AbstractContextManager[RunRound]: ...
@@ -88,22 +71,25 @@ class Fit(ABC):
         stops_early = self._params.get("early_stopping_rounds")
         model = self._model_of(self._history.best_rounds() if stops_early else len(self._history))
         if len(model.trees.nodes) == len(model.trees):
-            reason = why_no_split(self._task, self._inputs.train, self._params)
-            warnings.warn(f"The model is a constant: {reason}.", stacklevel=4)
+            warnings.warn(f"The model is a constant: {self._outline.why_no_split}.", stacklevel=4)
         return model
 
     def _described(self, rounds: int) -> dict[str, Any]:
         """The fields of a Model that do not depend on the method."""
-        roles = self._inputs.train._roles
-        return {
-            "estimator": self.estimator,
-            "schema": self._inputs.schema,
-            "objective": objective_name(self._params["objective"]),
-            "classes": self._task.classes,
-            "role_names": roles.names,
-            "target_count": len(roles.targets),
-            "has_offset": roles.offsets is not None,
+        return self._outline.model_fields | {
             "params": self._params | {"n_estimators": max(rounds, 1)},
             "history": self._history.curves(),
             "best_score": self._history.value_after(rounds),
         }
+
+
+class Fit(Rounds):
+    """One whose rows are all in this process."""
+
+    estimator: str
+
+    def __init__(self, params: dict[str, Any], inputs: Inputs) -> None:
+        setup = Setup(params, inputs, self.estimator)
+        super().__init__(setup.outline)
+        self._inputs, self._seed = inputs, setup.seed
+        self._task, self._validation = setup.task, setup.validation

@@ -102,7 +102,7 @@ def _loss_on_a_few_rows(task: Task, scores: Floats, pool: _core.Pool) -> Callabl
     name = task.loss.default_metric
     if name is None or task.truth.queries is not None:
         return lambda: 0.0
-    rows = _core.spread_rows(0, ROWS_FOR_LOSS, len(task.training))
+    rows = task.training.share.sample(0, ROWS_FOR_LOSS)
     rows = rows if task.training_rows is None else task.training_rows[rows]
     (metric,) = make_metrics("mse" if name == "rmse" else name, task.loss, task.truth.take(rows))
     return lambda: metric.score(task.loss.link(scores.take(rows, axis=1), pool))
@@ -114,5 +114,7 @@ def make_sampler(
     if params["sampling"] == "goss":
         return Sampler("goss", params["other_rate"], params["top_rate"])
     if params["sampling"] == "mvs" and params["subsample"] is None:
-        return AdaptiveSampler(len(task.training), _loss_on_a_few_rows(task, scores, pool), state)
+        return AdaptiveSampler(
+            task.training.share.total, _loss_on_a_few_rows(task, scores, pool), state
+        )
     return Sampler(params["sampling"], params["subsample"] or 1.0)

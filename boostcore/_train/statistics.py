@@ -7,6 +7,7 @@ blocks, by time or else at random, and see only earlier blocks. A group or query
 import functools
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from boostcore._data.buffers import to_arrow
 from boostcore._data.codes import MOST_RARE_LEVELS, Codes
 from boostcore._data.pairs import pair_keys, pair_levels, positions_among
 from boostcore._data.roles import Roles
-from boostcore._train.holdout import inseparable, ranks, time_ranks
+from boostcore._data.share import Share
+from boostcore._data.team import Team
+from boostcore._train.holdout import inseparable, ranks, time_order
 from boostcore._types import Array, Floats
 
 BLOCKS = 32
@@ -34,49 +37,59 @@ class Statistic(NamedTuple):
 
 
 def order_blocks(roles: Roles, seed: int) -> Array:
-    units, row_count = inseparable(roles), len(roles.target.values)
+    units, share = inseparable(roles), roles.share
     if roles.times is not None:
-        order = time_ranks(roles.times, units)
-        sizes = np.bincount(order)
-        return np.asarray(((np.cumsum(sizes) - sizes) * BLOCKS // row_count)[order])
-    keys = _core.random_keys(seed, row_count if units is None else units.max() + 1)
-    blocks = (keys % np.uint64(BLOCKS)).astype(np.intp)
-    return blocks if units is None else blocks[units]
+        order = time_order(roles.times, units, share.team)
+        lasts = [(block * share.total - 1) // BLOCKS for block in range(1, BLOCKS)]
+        return np.searchsorted(share.team.ranked(order, lasts), order)
+    if units is None:
+        keys = share.keys(seed)
+    else:
+        keys = _core.random_keys(seed, units.max(initial=0) + 1)[units]
+    return (keys % np.uint64(BLOCKS)).astype(np.intp)
 
 
+@dataclass(frozen=True)
 class Residuals:
-    """Of the training rows alone: a pull for each output, and a weight with a mean of 1."""
+    """Of the training rows alone: for each output a pull, and a weight with a mean of 1."""
 
-    def __init__(self, pulls: Floats, weights: Floats, blocks: Array, is_timed: bool) -> None:
-        self.pulls, self._weights, self._blocks, self._is_timed = pulls, weights, blocks, is_timed
+    pulls: Floats
+    weights: Floats
+    blocks: Array
+    is_timed: bool
+    share: Share
 
     @classmethod
-    def of(cls, gradients: Floats, hessians: Floats, blocks: Array, is_timed: bool) -> "Residuals":
-        weights = hessians / np.array([[_core.exact_sum(own) / len(own) or 1] for own in hessians])
-        means = np.array([[_core.exact_sum(own) / len(own)] for own in gradients])
-        return cls(means * weights - gradients, weights, blocks, is_timed)
+    def of(
+        cls, gradients: Floats, hessians: Floats, blocks: Array, is_timed: bool, share: Share
+    ) -> "Residuals":
+        team = share.team
+        weights = hessians / np.array([[team.mean(own) or 1] for own in hessians])
+        pulls = np.array([[team.mean(own)] for own in gradients]) * weights - gradients
+        pulls, weights = (np.array(list(map(team.on_grid, own))) for own in (pulls, weights))
+        return cls(pulls, weights, blocks, is_timed, share)
 
-    def part(self, rows: Array) -> "Residuals":
-        return Residuals(
-            self.pulls[:, rows], self._weights[:, rows], self._blocks[rows], self._is_timed
+    def collected(self, rows: Array, sample: Share) -> "Residuals":
+        """A sample, which every member of a team gets whole."""
+        pulls, weights, blocks = (
+            sample.collect(own[..., rows]) for own in (self.pulls, self.weights, self.blocks)
         )
+        return Residuals(pulls, weights, blocks, self.is_timed, Share.whole(sample.total))
 
     def _sums(
         self, codes: Array, level_count: int, amounts: Floats | None
     ) -> tuple[Floats, Floats]:
         """Of each row's level in earlier blocks, and of each level in all."""
-        cells = codes.astype(np.intp) * BLOCKS + self._blocks
-        sums = (
-            np.bincount(cells + 1, amounts, (level_count + 1) * BLOCKS + 1)[1:].reshape(-1, BLOCKS)
-            * 1.0
-        )
+        cells = codes.astype(np.intp) * BLOCKS + self.blocks
+        own = np.bincount(cells, amounts, (level_count + 1) * BLOCKS).astype(np.float64)
+        sums = self.share.team.added(own).reshape(-1, BLOCKS)
         sums[0] = 0
         running = np.cumsum(sums, axis=1)
         return np.pad(running[:, :-1], ((0, 0), (1, 0))).reshape(-1)[cells], running[:, -1]
 
     def mean(self, codes: Array, level_count: int, output: int) -> Statistic:
         pulls, weights = (
-            self._sums(codes, level_count, own[output]) for own in (self.pulls, self._weights)
+            self._sums(codes, level_count, own[output]) for own in (self.pulls, self.weights)
         )
         return Statistic(
             *(pull / (weight + PRIOR_ROWS) for pull, weight in zip(pulls, weights, strict=True))
@@ -85,13 +98,14 @@ class Residuals:
     def count(self, codes: Array, level_count: int) -> Statistic:
         """A row does not count itself, as no later row will have been counted."""
         earlier, total = self._sums(codes, level_count, None)
-        return Statistic(earlier if self._is_timed else np.maximum(total[codes] - 1, 0), total)
+        return Statistic(earlier if self.is_timed else np.maximum(total[codes] - 1, 0), total)
 
 
-def pair_codes(first: Codes, second: Codes, rows: Array | slice) -> tuple[Codes, Array]:
+def pair_codes(first: Codes, second: Codes, rows: Array | slice, team: Team) -> tuple[Codes, Array]:
     """The pair's cells that these rows have, the most frequent if they are many; and their keys."""
     keys = pair_keys(first.rows, second.rows)
     known, counts = np.unique(keys[rows], return_counts=True)
+    known, (counts,) = team.tally(known, counts[None].astype(np.float64))
     known, counts = known[known > 0], counts[known > 0]
     known = np.sort(known[np.argsort(-counts, kind="stable")[: 2 * MOST_RARE_LEVELS]])
     sides = [
@@ -118,11 +132,10 @@ def _explained(pulls: Floats, values: Floats) -> float:
 
 def rank_pairs(codes: dict[int, Codes], residuals: Residuals) -> Iterator[tuple[float, int, int]]:
     """Pairs that tell something which no single category does, with the share that they explain."""
-    rows = _core.spread_rows(0, ROWS_TO_JUDGE_PAIRS, residuals.pulls.shape[1])
-    part, codes = (
-        residuals.part(rows),
-        {f: own._replace(rows=own.rows[rows]) for f, own in codes.items()},
-    )
+    rows = residuals.share.sample(0, ROWS_TO_JUDGE_PAIRS)
+    sample = residuals.share.take(rows)
+    part = residuals.collected(rows, sample)
+    codes = {f: own._replace(rows=sample.collect(own.rows[rows])) for f, own in codes.items()}
     singles = {f: part.mean(own.rows, len(own.levels), 0).by_row for f, own in codes.items()}
     left = np.ascontiguousarray(part.pulls[0])
     chosen = sorted(singles, key=lambda f: -_explained(left, singles[f]))[:MOST_PAIRED_CATEGORIES]
@@ -134,5 +147,5 @@ def rank_pairs(codes: dict[int, Codes], residuals: Residuals) -> Iterator[tuple[
         cells = ranks(np.append(np.uint32(0), pair_keys(codes[first].rows, codes[second].rows)))[1:]
         values = part.mean(cells, int(cells.max()), 0).by_row
         share = _explained(left, functools.reduce(_without, axes, values))
-        if share * len(rows) > STANDARD_ERRORS**2:
+        if share * sample.total > STANDARD_ERRORS**2:
             yield share, first, second

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from boostcore import _core
 from boostcore._data.roles import Roles, scale_to_mean_one
 from boostcore._data.target import Target
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Loss, weighted_mean
+from boostcore._loss.base import Loss
 from boostcore._loss.classification import class_shares
 from boostcore._loss.losses import CLASS_OBJECTIVES, make_loss
 from boostcore._train.holdout import hold_out
@@ -45,7 +44,7 @@ def with_class_weights(truth: Truth, class_weight: Any, classes: Array | None) -
     if classes is None or class_weight is None:
         return truth
     numbers = truth.targets.astype(np.uint16)
-    if (numbers != truth.targets).any():
+    if truth.team.any(numbers != truth.targets):
         raise ParameterError("class_weight needs classes, but the target holds probabilities.")
     labels = classes.tolist()
     if class_weight == "balanced":
@@ -57,16 +56,16 @@ def with_class_weights(truth: Truth, class_weight: Any, classes: Array | None) -
     else:
         factors = np.array([class_weight.get(label, 1.0) for label in labels])
     weights = factors[numbers] if truth.weights is None else factors[numbers] * truth.weights
-    return replace(truth, weights=scale_to_mean_one(weights))
+    return replace(truth, weights=scale_to_mean_one(weights, truth.team))
 
 
 def _usual_huber_delta(training: Truth) -> float:
     """Twice the median deviation, which is 1.35 standard deviations of a normal target."""
     deviations: list[Floats] = []
     for column in map(training.less_offsets, training.columns):
-        deviations.append(np.abs(column - _core.location(column, training.weights, 0.5)))
-    median = max(_core.location(own, training.weights, 0.5) for own in deviations)
-    return 2 * (median or max(weighted_mean(own, training.weights) for own in deviations)) or 1.0
+        deviations.append(np.abs(column - training.team.location(column, training.weights, 0.5)))
+    median = max(training.team.location(own, training.weights, 0.5) for own in deviations)
+    return 2 * (median or max(training.mean(own) for own in deviations)) or 1.0
 
 
 def make_task(
@@ -85,7 +84,7 @@ def make_task(
         rows = np.flatnonzero(~held_out)
         training = truth.take(rows)
         if classes is not None and strata is not None and not is_inherited:
-            absent = classes[np.bincount(strata[rows], minlength=len(classes)) == 0]
+            absent = classes[truth.team.counts(strata[rows], len(classes)) == 0]
             if len(absent):
                 raise DataError(
                     f"The class {some(absent.tolist())} occurs only in the latest rows, which are "

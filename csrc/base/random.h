@@ -36,6 +36,11 @@ BC_INLINE uint32_t bc_random_for_row(uint64_t seed, uint32_t row) {
   return bits ^ bits >> 16;
 }
 
+/* The seed that gives each row the draw of the row `shift` further on. */
+BC_INLINE uint64_t bc_shift_rows(uint64_t seed, uint32_t shift) {
+  return seed >> 32 << 32 | (uint32_t)(seed + shift);
+}
+
 /* The row drawn from the `index`th of `count` equal stretches: unbiased on sorted tables. */
 BC_INLINE int64_t bc_spread_row(uint64_t seed, int64_t index, int64_t count, int64_t rows) {
   if (count >= rows) return index;

@@ -48,22 +48,48 @@ static int32_t start_bundle(bc_plan *plan, int32_t column) {
   return plan->bundle_count++;
 }
 
-static bool try_to_join(bc_plan *plan, int32_t column, const open_bundle *open) {
+/* How many conflicts the column may bring to the bundle; negative if it has no room there. */
+static int64_t conflict_limit(const bc_plan *plan, int32_t column, const open_bundle *open) {
+  const bc_bundle *bundle = &plan->bundles[open->bundle];
+  const bc_profile *profile = &plan->profiles[column];
+  if (bundle->radix + bc_other_bins(profile) > BC_BYTE_BINS) return -1;
+  double allowed = plan->options.conflict_rate * (double)plan->layout->table_rows;
+  /* However small its share of the table, a column keeps most of its own values. */
+  return BC_MIN((int64_t)allowed - bundle->conflicts, profile->off_default / 4);
+}
+
+static void join(bc_plan *plan, int32_t column, const open_bundle *open, int64_t conflicts) {
   bc_bundle *bundle = &plan->bundles[open->bundle];
   bc_profile *profile = &plan->profiles[column];
-  if (bundle->radix + bc_other_bins(profile) > BC_BYTE_BINS) return false;
-  double allowed = plan->options.conflict_rate * (double)plan->layout->matrix->row_count;
-  /* However small its share of the table, a column keeps most of its own values. */
-  int64_t limit = BC_MIN((int64_t)allowed - bundle->conflicts, profile->entries.stored / 4);
-  int64_t conflicts = count_conflicts(open->taken, &profile->entries, limit);
-  if (conflicts > limit) return false;
   if (conflicts) drop_conflicts(plan, column, open->taken);
+  profile->off_default -= conflicts;
   plan->profiles[bundle->last_member].next_member = column;
   bundle->last_member = column;
   bundle->radix += bc_other_bins(profile);
-  bundle->off_default += profile->entries.stored;
+  bundle->off_default += profile->off_default;
   bundle->conflicts += conflicts;
-  return true;
+}
+
+/* Gives the number of the bundle that it joined, or `opened`. A team tries all in one merge. */
+static int32_t join_first_fit(bc_plan *plan, int32_t column, const open_bundle *ring,
+                              int32_t opened) {
+  bc_team *team = plan->layout->team;
+  for (int32_t first = BC_MAX(0, opened - OPEN_BUNDLES), count; first < opened; first += count) {
+    int64_t limits[OPEN_BUNDLES], conflicts[OPEN_BUNDLES];
+    count = team ? opened - first : 1;
+    for (int32_t i = 0; i < count; i++) {
+      const open_bundle *open = &ring[(first + i) % OPEN_BUNDLES];
+      limits[i] = conflict_limit(plan, column, open);
+      conflicts[i] = count_conflicts(open->taken, &plan->profiles[column].entries, limits[i]);
+    }
+    bc_team_merge(team, conflicts, count, BC_ADD_INTEGERS);
+    for (int32_t i = 0; i < count; i++) {
+      if (conflicts[i] > limits[i]) continue;
+      join(plan, column, &ring[(first + i) % OPEN_BUNDLES], conflicts[i]);
+      return first + i;
+    }
+  }
+  return opened;
 }
 
 static void release_rows(const bc_plan *plan, const open_bundle *open) {
@@ -79,9 +105,8 @@ static void fit_columns(bc_plan *plan, const int64_t *order, int32_t count) {
   open_bundle ring[OPEN_BUNDLES] = {{0}};
   int32_t opened = 0;
   for (int32_t i = 0; i < count; i++) {
-    int32_t column = (int32_t)order[i], candidate = BC_MAX(0, opened - OPEN_BUNDLES);
-    while (candidate < opened && !try_to_join(plan, column, &ring[candidate % OPEN_BUNDLES]))
-      candidate++;
+    const int32_t column = (int32_t)order[i];
+    const int32_t candidate = join_first_fit(plan, column, ring, opened);
     open_bundle *open = &ring[candidate % OPEN_BUNDLES];
     if (candidate == opened) {
       if (opened++ >= OPEN_BUNDLES)
@@ -103,7 +128,7 @@ static bool can_bundle(const bc_plan *plan, const bc_profile *profile) {
 
 /* Even in a full byte, such a column would cost more than it does in a sparse group. */
 static bool is_very_rare(const bc_plan *plan, const bc_profile *profile) {
-  double share = (double)profile->off_default / (double)plan->layout->matrix->row_count;
+  double share = (double)profile->off_default / (double)plan->layout->table_rows;
   return share * BC_SPARSE_ENTRY_COST * BC_BYTE_BINS < bc_other_bins(profile);
 }
 

@@ -47,7 +47,8 @@ bc_status bc_bin_compressed(const bc_binner *binner, const bc_compressed *input,
   if (!capacities) return BC_NO_MEMORY;
   for (int32_t c = 0; c < binner->column_count; c++) {
     int64_t entries = input->starts[c + 1] - input->starts[c];
-    capacities[c] = entries * ROWS_PER_SPARSE_ENTRY <= matrix->row_count ? entries : -1;
+    capacities[c] =
+        input->table_entries[c] * ROWS_PER_SPARSE_ENTRY <= input->table_rows ? entries : -1;
   }
   bc_status status =
       bc_matrix_reserve(matrix, first, binner->shapes, binner->column_count, capacities);

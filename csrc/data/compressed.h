@@ -9,6 +9,9 @@ typedef struct {
   bc_values values;
   const int32_t *rows;
   const int64_t *starts;
+  /* Over the whole table, so that all members of a team store a column alike. */
+  const int64_t *table_entries;
+  int64_t table_rows;
 } bc_compressed;
 
 /* Gives the matrix the binner's columns, from column `first` on. */

@@ -76,7 +76,7 @@ static void add_wide_groups(bc_plan *plan) {
 /* Fullest first, so that the features that a leaf can still split on lie together. */
 static void add_sparse_groups(bc_plan *plan, int64_t *order) {
   bc_layout *layout = plan->layout;
-  const int64_t row_count = layout->matrix->row_count;
+  const int64_t row_count = layout->table_rows;
   int32_t count = 0;
   for (const bc_bundle *bundle = plan->bundles; bundle < plan->bundles + plan->bundle_count;
        bundle++)
@@ -96,9 +96,9 @@ static void add_sparse_groups(bc_plan *plan, int64_t *order) {
       entries = 0;
     }
     add_feature(plan, group, (int32_t)order[i], true);
-    int32_t stored = plan->profiles[order[i]].entries.stored;
+    const int64_t stored = plan->profiles[order[i]].off_default;
     entries += stored;
-    group->stores_per_row += BC_SPARSE_ENTRY_COST * stored / (double)row_count;
+    group->stores_per_row += BC_SPARSE_ENTRY_COST * (double)stored / (double)row_count;
   }
 }
 

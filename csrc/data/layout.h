@@ -6,11 +6,13 @@
  *           bin, or a mixed-radix number whose digits each stand for a bundle of exclusive features
  *   wide    one two-byte column, read from the matrix
  *   sparse  for each row, the places in the histogram of its features that are off their default
+ * Every choice follows from the whole table, so all members of a team have the same histograms.
  * Where a feature's default bin is not stored, its sums follow from the node's total. */
 #ifndef BC_LAYOUT_H
 #define BC_LAYOUT_H
 
 #include "base/pool.h"
+#include "base/team.h"
 #include "data/matrix.h"
 
 enum { BC_BRIEF_BINS = 24 };
@@ -50,7 +52,9 @@ typedef struct {
 
 typedef struct {
   bc_arena arena;
-  const bc_matrix *matrix;            /* must outlive the layout */
+  const bc_matrix *matrix; /* must outlive the layout */
+  bc_team *team;           /* may be NULL; else it too must outlive the layout */
+  int64_t table_rows;
   bc_column *columns;                 /* the matrix's, less the values lost to conflicts */
   int32_t feature_count, group_count; /* constant columns are left out */
   int32_t place_count;                /* of a histogram */
@@ -59,9 +63,10 @@ typedef struct {
   int32_t *column_features; /* each column's feature, or -1 */
 } bc_layout;
 
-/* NULL when out of memory, which includes histograms of over 2^31 places. */
+/* NULL when out of memory, which includes histograms of over 2^31 places; or when the team broke.
+ */
 bc_layout *bc_layout_create(const bc_matrix *matrix, const bc_layout_options *options,
-                            bc_pool *pool);
+                            bc_team *team, bc_pool *pool);
 void bc_layout_destroy(bc_layout *layout);
 
 #endif

@@ -4,7 +4,7 @@
 /* Summing a joint histogram out costs a step per code at every node, so small tables get few. */
 static int32_t code_limit(const bc_plan *plan) {
   enum { ROWS_PER_CODE = 64 };
-  int64_t affordable = plan->layout->matrix->row_count / ROWS_PER_CODE;
+  int64_t affordable = plan->layout->table_rows / ROWS_PER_CODE;
   return plan->options.pack ? (int32_t)BC_MIN(affordable, BC_BYTE_BINS) : 0;
 }
 
@@ -17,7 +17,7 @@ static double dense_cost(const bc_plan *plan, const bc_bundle *bundle) {
 
 static double sparse_saving(const bc_plan *plan, const bc_bundle *bundle) {
   if (!plan->options.skip || !plan->profiles[bundle->first_member].entries.rows) return 0;
-  double share = (double)bundle->off_default / (double)plan->layout->matrix->row_count;
+  double share = (double)bundle->off_default / (double)plan->layout->table_rows;
   return BC_MAX(0, dense_cost(plan, bundle) - share * BC_SPARSE_ENTRY_COST);
 }
 

@@ -7,8 +7,9 @@
 typedef struct {
   int32_t first_bin, last_bin; /* the range that rows use */
   int32_t default_bin;         /* the most frequent, or a sparse column's own */
-  int64_t off_default;         /* rows in other bins */
-  bc_column entries;   /* those rows as a sparse column, if they are few; else rows is NULL */
+  int64_t off_default;         /* the table's rows in other bins */
+  int64_t own_off_default;     /* the matrix's */
+  bc_column entries;   /* these rows as a sparse column, if they are few; else rows is NULL */
   int32_t next_member; /* the next column of its bundle, or -1 */
 } bc_profile;
 

@@ -9,12 +9,17 @@
 void bc_builder_take(bc_builder *builder, bc_arena *arena, const bc_layout *layout,
                      const bc_shards *shards, bc_pool *pool) {
   const int threads = bc_pool_size(pool);
-  *builder = (bc_builder){layout, shards, pool, BC_TAKE(arena, bc_builder_worker, threads),
-                          bc_divide_work(arena, layout, threads)};
+  *builder =
+      (bc_builder){layout,
+                   shards,
+                   pool,
+                   BC_TAKE(arena, bc_builder_worker, threads),
+                   bc_divide_work(arena, layout, threads),
+                   layout->team ? BC_TAKE(arena, double, 3 * (int64_t)layout->place_count) : NULL};
   for (int w = 0; w < threads && !arena->failed; w++) {
     bc_builder_worker *worker = &builder->workers[w];
     worker->slots = bc_slots_take(arena, layout);
-    worker->rows = BC_TAKE(arena, uint32_t, bc_rows_per_word(layout->matrix->row_count));
+    worker->rows = BC_TAKE(arena, uint32_t, bc_rows_per_word(layout->table_rows));
     if (!w || builder->division.by_row_from > layout->matrix->row_count) continue;
     void *memory = bc_arena_take(arena, 1, bc_histogram_bytes(layout));
     if (memory) worker->partial = bc_histogram_at(memory, layout).sums;
@@ -102,7 +107,7 @@ static void finish_chunks(void *context, int64_t begin, int64_t end, int w) {
   job->order.ready(job->order.context, bounds[begin], bounds[end], w);
 }
 
-void bc_build(const bc_builder *builder, const bc_build_order *order) {
+static void build_own(const bc_builder *builder, const bc_build_order *order) {
   const bc_division *division = &builder->division;
   const int64_t rows = bc_leaf_rows(builder->shards, order->leaf);
   build_job job = {builder, *order, rows, BC_MAX(1, bc_divide_up(rows, order->packing->max_rows)),
@@ -117,4 +122,36 @@ void bc_build(const bc_builder *builder, const bc_build_order *order) {
   }
   if (job.by_row || !division->search_parts)
     bc_pool_run(builder->pool, division->chunks.count, 1, finish_chunks, &job);
+}
+
+static void not_yet(void *context, int64_t begin, int64_t end, int w) {
+  (void)context, (void)begin, (void)end, (void)w;
+}
+
+/* Copies the live features' sums to the wire or back, and gives their number. */
+static int64_t carry(const bc_builder *builder, const bc_build_order *order, bool to_wire) {
+  double *const planes[] = {order->out.gradient, order->out.hessian, order->out.count};
+  double *wire = builder->wire;
+  for (int32_t f = 0; f < builder->layout->feature_count; f++) {
+    const bc_feature *feature = &builder->layout->features[f];
+    for (int i = 0; i < 3 && order->live[f]; i++, wire += feature->bin_count) {
+      double *own = planes[i] + feature->offset;
+      memcpy(to_wire ? wire : own, to_wire ? own : wire, (size_t)feature->bin_count * sizeof *own);
+    }
+  }
+  return wire - builder->wire;
+}
+
+bc_status bc_build(const bc_builder *builder, const bc_build_order *order) {
+  bc_team *team = builder->layout->team;
+  bc_build_order own = *order;
+  if (team) own.ready = not_yet;
+  build_own(builder, &own);
+  if (!team) return BC_OK;
+  if (bc_team_merge(team, builder->wire, carry(builder, order, true), BC_ADD_WHOLE_DOUBLES))
+    return BC_TEAM_BROKEN;
+  carry(builder, order, false);
+  bc_pool_run(builder->pool, builder->division.chunks.count, 1, finish_chunks,
+              &(build_job){.builder = builder, .order = *order});
+  return BC_OK;
 }

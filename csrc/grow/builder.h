@@ -1,4 +1,4 @@
-/* Builds one leaf's histogram on all threads. */
+/* Builds one leaf's histogram on all threads, and over all of the layout's team. */
 #ifndef BC_BUILDER_H
 #define BC_BUILDER_H
 
@@ -18,6 +18,7 @@ typedef struct {
   bc_pool *pool;
   bc_builder_worker *workers;
   bc_division division;
+  double *wire; /* for a team: the live features' sums, side by side */
 } bc_builder;
 
 typedef struct {
@@ -32,6 +33,6 @@ typedef struct {
 
 void bc_builder_take(bc_builder *builder, bc_arena *arena, const bc_layout *layout,
                      const bc_shards *shards, bc_pool *pool);
-void bc_build(const bc_builder *builder, const bc_build_order *order);
+bc_status bc_build(const bc_builder *builder, const bc_build_order *order);
 
 #endif

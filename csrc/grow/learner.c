@@ -32,18 +32,6 @@ struct bc_learner {
   const bc_lesson *lesson;
 };
 
-/* Several per thread, because a sorted table puts a leaf's rows into few of them. */
-static void take_even_shards(bc_learner *learner, int32_t max_leaves) {
-  enum { SHARDS_PER_THREAD = 4, FEWEST_ROWS = 4096, CACHED_ROWS = 32768 };
-  const int64_t rows = learner->layout->matrix->row_count, threads = bc_pool_size(learner->pool);
-  int64_t count = threads * BC_MIN(SHARDS_PER_THREAD, 1 + rows / threads / CACHED_ROWS);
-  if (threads == 1 || count * FEWEST_ROWS > rows)
-    count = BC_MAX(1, BC_MIN(threads, rows / FEWEST_ROWS));
-  int64_t bounds[SHARDS_PER_THREAD * BC_MAX_THREADS + 1];
-  for (int64_t s = 0; s <= count; s++) bounds[s] = rows * s / count;
-  bc_shards_take(&learner->shards, &learner->arena, bounds, (int32_t)count, max_leaves);
-}
-
 bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
                               bc_pool *pool) {
   bc_arena first = {0};
@@ -56,11 +44,7 @@ bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings
 
   bc_arena *arena = &learner->arena;
   const int32_t max_leaves = settings->growth.max_leaves;
-  if (settings->shard_bounds)
-    bc_shards_take(&learner->shards, arena, settings->shard_bounds, settings->shard_count,
-                   max_leaves);
-  else
-    take_even_shards(learner, max_leaves);
+  bc_shards_take(&learner->shards, arena, layout, bc_pool_size(pool), max_leaves);
   bc_builder_take(&learner->builder, arena, layout, &learner->shards, pool);
   bc_grower_take(&learner->grower, arena, layout, &settings->growth, &settings->constraints,
                  bc_pool_size(pool));
@@ -88,24 +72,29 @@ static void measure_rows(void *context, int64_t begin, int64_t end, int worker) 
 }
 
 static bc_derivatives measure(bc_learner *learner) {
-  bc_derivatives rows = {.gradients = learner->lesson->gradients,
-                         .hessians = learner->lesson->hessians,
-                         .included = learner->included,
-                         .row_count = learner->layout->matrix->row_count};
+  const bc_layout *layout = learner->layout;
   const int workers = bc_pool_size(learner->pool);
   memset(learner->maxima, 0, (size_t)workers * sizeof *learner->maxima);
-  bc_pool_run(learner->pool, rows.row_count, ROWS_PER_TASK, measure_rows, learner);
+  bc_pool_run(learner->pool, layout->matrix->row_count, ROWS_PER_TASK, measure_rows, learner);
+  int64_t largest[2] = {0}; /* as bits, which rise with a magnitude */
   for (int w = 0; w < workers; w++)
     for (int i = 0; i < 2; i++)
-      rows.largest[i] = BC_MAX(rows.largest[i], learner->maxima[w].largest[i]);
-  return rows;
+      largest[i] = BC_MAX(largest[i], bc_float_bits(learner->maxima[w].largest[i]));
+  bc_team_merge(layout->team, largest, 2, BC_HIGHEST_INTEGERS);
+  return (bc_derivatives){
+      .gradients = learner->lesson->gradients,
+      .hessians = learner->lesson->hessians,
+      .included = learner->included,
+      .table_rows = layout->table_rows,
+      .team = layout->team,
+      .largest = {bc_bits_float((uint32_t)largest[0]), bc_bits_float((uint32_t)largest[1])}};
 }
 
 static void search_features(void *grower, int64_t begin, int64_t end, int worker) {
   bc_grower_search(grower, (int32_t)begin, (int32_t)end, worker);
 }
 
-static void serve_request(bc_learner *learner, const bc_packing *packing) {
+static bc_status serve_request(bc_learner *learner, const bc_packing *packing) {
   const bc_request *request = &learner->grower.request;
   if (request->node) {
     const bc_column *column = &learner->layout->columns[request->node->feature];
@@ -113,8 +102,9 @@ static void serve_request(bc_learner *learner, const bc_packing *packing) {
     bc_shards_split(&learner->shards, column, &test, request->parent, request->new_leaf,
                     learner->pool);
   }
-  bc_build(&learner->builder, &(bc_build_order){request->leaf, request->live, packing,
-                                                request->sums, search_features, &learner->grower});
+  return bc_build(&learner->builder,
+                  &(bc_build_order){request->leaf, request->live, packing, request->sums,
+                                    search_features, &learner->grower});
 }
 
 /* GOSS, as it is defined, takes its steps from the sample. Where all rows confirm too little
@@ -141,6 +131,8 @@ static bc_status refit_leaves(bc_learner *learner) {
     return BC_NO_MEMORY;
   /* The tree is grown, so the rows' words are free. */
   bc_refit_rows rows = {row_count,
+                        learner->layout->table_rows,
+                        learner->layout->team,
                         lesson->scores,
                         learner->included,
                         learner->shards.spare,
@@ -173,14 +165,15 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   const uint64_t seed = lesson->seed;
   learner->lesson = lesson;
   bc_derivatives rows = measure(learner);
-  bc_probe_rows(&learner->probe, &rows, bc_probe_size(&lesson->sampler),
-                bc_random(seed, BC_STREAM_PROBE));
+  bc_status status = bc_probe_rows(&learner->probe, &rows, bc_probe_size(&lesson->sampler),
+                                   bc_random(seed, BC_STREAM_PROBE));
+  if (status) return status;
   bc_draw draw = bc_plan_draw(&lesson->sampler, &learner->probe, bc_random(seed, BC_STREAM_ROWS));
-  bc_packing packing = bc_choose_packing(&learner->probe, &draw, rows.row_count,
+  bc_packing packing = bc_choose_packing(&learner->probe, &draw, rows.table_rows,
                                          bc_random(seed, BC_STREAM_ROUNDING));
   bc_sums total;
-  if (bc_shards_load(&learner->shards, &rows, &draw, &packing, &total, learner->pool))
-    return BC_NO_MEMORY;
+  if ((status = bc_shards_load(&learner->shards, &rows, &draw, &packing, &total, learner->pool)))
+    return status;
 
   double gradient_quantum = lesson->rule.gradient_unit / packing.gradient_scale;
   double hessian_quantum = 1.0 / packing.hessian_scale;
@@ -190,19 +183,19 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   const bool symmetric = grower->shape.growth.order == BC_SYMMETRIC;
   for (bool more = bc_grower_start(grower, &criterion, total, seed); more;
        more = symmetric ? bc_symmetric_next(&learner->symmetric) : bc_grower_next(grower))
-    serve_request(learner, &packing);
+    if ((status = serve_request(learner, &packing))) return status;
 
   *outcome = (bc_outcome){.tree = grower->shape.tree, .sampled_rows = (int64_t)total.count};
   for (int32_t i = 0; i < grower->shape.tree.node_count; i++)
     outcome->promised_gain += grower->shape.tree.nodes[i].gain;
   outcome->promised_gain *= gradient_quantum * gradient_quantum / hessian_quantum;
-  if (bc_fit_leaves(&grower->shape.tree, learner->layout, &rows, &lesson->rule,
-                    learner->shards.spare, learner->pool))
-    return BC_NO_MEMORY;
+  status = bc_fit_leaves(&grower->shape.tree, learner->layout, &rows, &lesson->rule,
+                         learner->shards.spare, learner->pool);
+  if (status) return status;
   if (symmetric) bc_symmetric_align_missing(&grower->shape.tree, learner->layout);
   if (draw.kind == BC_SAMPLE_GOSS)
     take_sample_steps(learner, outcome, gradient_quantum / hessian_quantum);
-  if (refit_leaves(learner)) return BC_NO_MEMORY;
+  if ((status = refit_leaves(learner))) return status;
   add_to_scores(learner);
   return BC_OK;
 }

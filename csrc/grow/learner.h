@@ -11,9 +11,7 @@ typedef struct bc_learner bc_learner;
 
 typedef struct {
   bc_growth growth;
-  const uint8_t *included;     /* the rows to learn from; NULL for all */
-  const int64_t *shard_bounds; /* shard_count + 1 of them; NULL to suit the pool */
-  int32_t shard_count;
+  const uint8_t *included; /* the rows to learn from; NULL for all */
   bc_constraints constraints;
 } bc_learner_settings;
 
@@ -38,6 +36,7 @@ bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings
                               bc_pool *pool);
 void bc_learner_destroy(bc_learner *learner);
 
+/* After a failure, the learner can only be destroyed. */
 bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome);
 
 #endif

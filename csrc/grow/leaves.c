@@ -76,7 +76,7 @@ bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivat
   const bc_matrix *matrix = layout->matrix;
   bc_router *router = bc_router_create(tree, 1, matrix->columns, matrix->column_count);
   if (!router) return BC_NO_MEMORY;
-  const int workers = bc_pool_size(pool), bits = BC_MIN(50, 62 - bc_bit_length(matrix->row_count));
+  const int workers = bc_pool_size(pool), bits = BC_MIN(50, 62 - bc_bit_length(layout->table_rows));
   leaf_job job = {
       router,
       matrix,
@@ -92,6 +92,8 @@ bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivat
   if (status == BC_OK) {
     bc_pool_run(pool, matrix->row_count, ROWS_PER_TASK, sum_rows, &job);
     sum_nodes(&job, workers, tree, totals);
+    const int64_t words = tree->node_count * (int64_t)(sizeof *totals / sizeof(int64_t));
+    status = bc_team_merge(layout->team, totals, words, BC_ADD_INTEGERS);
     value_nodes(&job, layout, rule, totals, scores, tree);
   }
   bc_router_destroy(router);

@@ -29,19 +29,7 @@ static void place_rows(void *context, int64_t begin, int64_t end, int worker) {
     int32_t at = cursors[job.rows.leaves[row]]++;
     job.rows.residuals[at] = job.refit.targets[row] - job.rows.scores[row];
     if (job.refit.weights)
-      job.rows.weights[at] = bc_whole_weight(job.refit.weights[row], job.rows.count);
-  }
-}
-
-static void locate_leaves(void *context, int64_t begin, int64_t end, int worker) {
-  const refit_job *job = context;
-  (void)worker;
-  for (int64_t leaf = begin; leaf < end; leaf++) {
-    int32_t first = job->starts[leaf], count = job->starts[leaf + 1] - first;
-    double *weights = job->refit.weights ? job->rows.weights + first : NULL;
-    if (count)
-      job->values[leaf] =
-          bc_find_location(&job->refit.rule, job->rows.residuals + first, weights, count);
+      job.rows.weights[at] = bc_whole_weight(job.refit.weights[row], job.rows.table_rows);
   }
 }
 
@@ -69,12 +57,15 @@ bc_status bc_refit_leaves(bc_tree *tree, const bc_refit *refit, const bc_refit_r
                    BC_TAKE(&arena, int32_t, stretches *stride),
                    BC_TAKE(&arena, int32_t, leaf_count + 1),
                    BC_TAKE(&arena, double, leaf_count)};
-  const bc_status status = arena.failed ? BC_NO_MEMORY : BC_OK;
+  bc_status status = arena.failed ? BC_NO_MEMORY : BC_OK;
   if (status == BC_OK) {
     bc_pool_run(pool, rows->count, grain, count_rows, &job);
     counts_to_cursors(&job, stretches, leaf_count);
     bc_pool_run(pool, rows->count, grain, place_rows, &job);
-    bc_pool_run(stretches > 1 ? pool : NULL, leaf_count, 1, locate_leaves, &job);
+    const bc_value_runs runs = {rows->residuals, refit->weights ? rows->weights : NULL, job.starts,
+                                leaf_count};
+    status =
+        bc_find_locations(&refit->rule, &runs, rows->team, stretches > 1 ? pool : NULL, job.values);
     for (int32_t index = tree->node_count - 1; index >= 0; index--) {
       bc_node *node = &tree->nodes[index];
       node->value = node->feature < 0 ? job.values[node->left] : bc_children_mean(tree, node);

@@ -13,7 +13,8 @@ typedef struct {
 } bc_refit;
 
 typedef struct {
-  int64_t count;
+  int64_t count, table_rows;
+  bc_team *team;
   const double *scores;
   const uint8_t *included; /* may be NULL */
   const uint32_t *leaves;

@@ -8,7 +8,8 @@ static bool suits_whole_trees(const bc_layout *layout, int32_t outputs, int thre
   enum { MOST_ROWS_IN_ALL = 1 << 22, SMALL_TABLE_ROWS = 1 << 16 };
   int64_t rows = layout->matrix->row_count;
   double busy_share = (double)outputs / (double)bc_round_up(outputs, threads);
-  return rows * threads <= MOST_ROWS_IN_ALL && busy_share >= (rows <= SMALL_TABLE_ROWS ? 0.7 : 0.9);
+  return !layout->team && rows * threads <= MOST_ROWS_IN_ALL &&
+         busy_share >= (rows <= SMALL_TABLE_ROWS ? 0.7 : 0.9);
 }
 
 bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *settings,
@@ -24,8 +25,8 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
     bc_arena_free(&arena);
     return NULL;
   }
-  *round = (bc_round){arena, pool, outputs, count, learners, trees, outcomes};
-  round->cell_count = layout->matrix->row_count * layout->matrix->column_count;
+  const int64_t cells = layout->matrix->row_count * layout->matrix->column_count;
+  *round = (bc_round){arena, pool, outputs, count, learners, trees, outcomes, cells};
   bc_learner_settings each = *settings;
   each.growth.histogram_bytes /= count;
   for (int i = 0; i < count; i++)
@@ -51,6 +52,7 @@ typedef struct {
   int (*is_interrupted)(void);
   int64_t cells_since_asking; /* by the calling thread */
   atomic_bool interrupted;
+  _Atomic bc_status status;
 } round_job;
 
 /* Asking may wait for a lock, so it is done only after some milliseconds of work. */
@@ -73,9 +75,11 @@ static void keep_tree(bc_arena *arena, bc_tree *tree) {
 static void fit_outputs(void *context, int64_t begin, int64_t end, int worker) {
   round_job *job = context;
   bc_round *round = job->round;
-  for (int64_t output = begin; output < end && !job->interrupted; output++) {
-    if (bc_learner_fit(round->learners[worker], &job->lessons[output], &round->outcomes[output])) {
-      round->trees[worker].failed = true;
+  for (int64_t output = begin; output < end && !job->interrupted && !job->status; output++) {
+    const bc_status status =
+        bc_learner_fit(round->learners[worker], &job->lessons[output], &round->outcomes[output]);
+    if (status) {
+      job->status = status;
       return;
     }
     keep_tree(&round->trees[worker], &round->outcomes[output].tree);
@@ -89,5 +93,5 @@ bc_status bc_round_run(bc_round *round, const bc_lesson *lessons, int (*is_inter
   bc_pool_run(round->learner_count > 1 ? round->pool : NULL, round->outputs, 1, fit_outputs, &job);
   for (int i = 0; i < round->learner_count; i++)
     if (round->trees[i].failed) return BC_NO_MEMORY;
-  return BC_OK;
+  return job.status;
 }

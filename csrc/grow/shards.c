@@ -4,18 +4,36 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "kernels/kernels.h"
 
-void bc_shards_take(bc_shards *shards, bc_arena *arena, const int64_t *bounds, int32_t count,
+/* Several per thread, because a sorted table puts a leaf's rows into few of them. */
+static int64_t even_shard_count(int64_t rows, int64_t threads) {
+  enum { SHARDS_PER_THREAD = 4, FEWEST_ROWS = 4096, CACHED_ROWS = 32768 };
+  const int64_t count = threads * BC_MIN(SHARDS_PER_THREAD, 1 + rows / threads / CACHED_ROWS);
+  if (threads > 1 && count * FEWEST_ROWS <= rows) return count;
+  return BC_MAX(1, BC_MIN(threads, rows / FEWEST_ROWS));
+}
+
+/* Even shards, cut again wherever the rows are not neighbours in the table. */
+void bc_shards_take(bc_shards *shards, bc_arena *arena, const bc_layout *layout, int threads,
                     int32_t max_leaves) {
-  *shards = (bc_shards){.shards = BC_TAKE(arena, bc_shard, count),
-                        .rows = BC_TAKE(arena, uint32_t, bounds[count]),
-                        .spare = BC_TAKE(arena, uint32_t, bounds[count]),
-                        .words = BC_TAKE(arena, uint64_t, bounds[count])};
-  for (; shards->count < count && !arena->failed; shards->count++)
-    shards->shards[shards->count] = (bc_shard){.first_row = (int32_t)bounds[shards->count],
-                                               .end_row = (int32_t)bounds[shards->count + 1],
-                                               .ranges = BC_TAKE(arena, bc_range, max_leaves)};
+  const int64_t rows = layout->matrix->row_count, even = even_shard_count(rows, threads);
+  const bc_team *team = layout->team;
+  const bc_stretch whole = {rows, 0}, *stretch = team ? team->stretches : &whole;
+  *shards = (bc_shards){.shards = BC_TAKE(arena, bc_shard, even + (team ? team->stretch_count : 0)),
+                        .rows = BC_TAKE(arena, uint32_t, rows),
+                        .spare = BC_TAKE(arena, uint32_t, rows),
+                        .words = BC_TAKE(arena, uint64_t, rows)};
+  for (int64_t first = 0, cut = 1, end; first < rows && !arena->failed; first = end) {
+    end = BC_MIN(rows * cut / even, stretch->end_row);
+    shards->shards[shards->count++] = (bc_shard){.first_row = (int32_t)first,
+                                                 .end_row = (int32_t)end,
+                                                 .shift = (uint32_t)stretch->shift,
+                                                 .ranges = BC_TAKE(arena, bc_range, max_leaves)};
+    cut += end == rows * cut / even;
+    stretch += end == stretch->end_row;
+  }
 }
 
 void bc_shards_release(bc_shards *shards) {
@@ -53,7 +71,9 @@ static void pack_block(bc_shard *shard, const bc_packing *packing, const float *
                        const float *hessians, const uint32_t *rows, int32_t count,
                        uint64_t *words) {
   uint32_t clipped[BC_BLOCK_ROWS];
-  int32_t found = bc_kernels->pack_rows(gradients, hessians, rows, count, packing, words,
+  bc_packing shifted = *packing;
+  shifted.seed = bc_shift_rows(packing->seed, shard->shift);
+  int32_t found = bc_kernels->pack_rows(gradients, hessians, rows, count, &shifted, words,
                                         &shard->total, clipped);
   if (found && !make_room_for_excess(shard, found)) shard->failed = true;
   for (int32_t k = 0; k < found && !shard->failed; k++) {
@@ -107,11 +127,11 @@ static void load_drawn_rows(const load_job *job, bc_shard *shard) {
   for (int64_t first = shard->first_row; first < shard->end_row; first += BC_BLOCK_ROWS) {
     int32_t found = bc_kernels->select_rows(
         job->draw, all.gradients + first, all.hessians + first,
-        all.included ? all.included + first : NULL, (uint32_t)first,
+        all.included ? all.included + first : NULL, (uint32_t)first + shard->shift,
         (int32_t)BC_MIN(BC_BLOCK_ROWS, shard->end_row - first), chances, kept);
     if (drawn.count + found > BC_BLOCK_ROWS) pack_drawn(job, shard, &drawn);
     for (int32_t i = 0, at = drawn.count; i < found; i++, at++) {
-      uint32_t row = *next++ = kept[i];
+      uint32_t row = *next++ = kept[i] - shard->shift;
       drawn.gradients[at] = all.gradients[row];
       drawn.hessians[at] = all.hessians[row];
       drawn.chances[at] = chances[row - first];
@@ -143,5 +163,5 @@ bc_status bc_shards_load(bc_shards *shards, const bc_derivatives *derivatives, c
     if (shard->failed) return BC_NO_MEMORY;
     *total = bc_sums_plus(*total, shard->total);
   }
-  return BC_OK;
+  return bc_team_merge(derivatives->team, total, 3, BC_ADD_WHOLE_DOUBLES);
 }

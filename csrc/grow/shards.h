@@ -4,7 +4,7 @@
 #define BC_SHARDS_H
 
 #include "base/pool.h"
-#include "data/column.h"
+#include "data/layout.h"
 #include "sample/probe.h"
 
 /* What a row's word could not hold, in quanta. */
@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
   _Alignas(BC_CACHE_LINE) int32_t first_row, end_row;
+  uint32_t shift;   /* to the table's row numbers, which all randomness goes by */
   bc_range *ranges; /* by leaf */
   bc_excess *excess;
   int64_t excess_capacity;
@@ -35,12 +36,11 @@ typedef struct {
   uint64_t *words; /* by row number */
 } bc_shards;
 
-/* Shard s holds rows [bounds[s], bounds[s + 1]). */
-void bc_shards_take(bc_shards *shards, bc_arena *arena, const int64_t *bounds, int32_t count,
+void bc_shards_take(bc_shards *shards, bc_arena *arena, const bc_layout *layout, int threads,
                     int32_t max_leaves);
 void bc_shards_release(bc_shards *shards);
 
-/* Draws and packs the rows, puts them all in leaf 0, and gives their total. */
+/* Draws and packs the rows, puts them all in leaf 0, and gives the team's total. */
 bc_status bc_shards_load(bc_shards *shards, const bc_derivatives *derivatives, const bc_draw *draw,
                          const bc_packing *packing, bc_sums *total, bc_pool *pool);
 

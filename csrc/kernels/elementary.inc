@@ -61,13 +61,16 @@ static void logarithms(const double *restrict values, int64_t count, double *res
 }
 
 /* Each term becomes two 31-bit integers below the largest term, so 2^31 of them cannot overflow. */
-BC_INLINE double sum_in_fixed_point(const double *values, const double *weights, int64_t count) {
-  int64_t largest_bits = 0;
+BC_INLINE double sum_in_fixed_point(const double *values, const double *weights, int64_t count,
+                                    struct bc_team *team) {
+  int64_t own_largest = 0;
   for (int64_t i = 0; i < count; i++) {
     double term = weights ? values[i] * weights[i] : values[i];
     int64_t bits = (int64_t)(bc_double_bits(term) & INT64_MAX);
-    largest_bits = BC_MAX(largest_bits, bits);
+    own_largest = BC_MAX(own_largest, bits);
   }
+  int64_t largest_bits = own_largest; /* copies, or the loops could not keep them in registers */
+  bc_team_merge(team, &largest_bits, 1, BC_HIGHEST_INTEGERS);
   double largest = bc_bits_double((uint64_t)largest_bits);
   if (!isfinite(largest)) return largest;
   int exponent;
@@ -80,10 +83,13 @@ BC_INLINE double sum_in_fixed_point(const double *values, const double *weights,
     high += whole;
     low += bc_round_to_integer((term - bc_integer_to_double(whole)) * 0x1p31);
   }
-  return ((double)high + (double)low * 0x1p-31) / scale;
+  int64_t parts[] = {high, low};
+  bc_team_merge(team, parts, 2, BC_ADD_INTEGERS);
+  return ((double)parts[0] + (double)parts[1] * 0x1p-31) / scale;
 }
 
-static double exact_sum(const double *values, const double *weights, int64_t count) {
-  return weights ? sum_in_fixed_point(values, weights, count)
-                 : sum_in_fixed_point(values, NULL, count);
+static double exact_sum(const double *values, const double *weights, int64_t count,
+                        struct bc_team *team) {
+  return weights ? sum_in_fixed_point(values, weights, count, team)
+                 : sum_in_fixed_point(values, NULL, count, team);
 }

@@ -4,6 +4,7 @@
 #ifndef BC_KERNELS_H
 #define BC_KERNELS_H
 
+#include "base/team.h"
 #include "kernels/types.h"
 
 typedef struct {
@@ -104,7 +105,8 @@ typedef struct {
   /* For positive, normal numbers. */
   void (*logarithms)(const double *values, int64_t count, double *out);
   /* Sum of values times weights (may be NULL), the same in any order of rows. */
-  double (*exact_sum)(const double *values, const double *weights, int64_t count);
+  double (*exact_sum)(const double *values, const double *weights, int64_t count,
+                      struct bc_team *team);
 
   /* pairs.inc */
   /* LambdaRank's gradients and hessians for one query's rows in ranked order, from how far each

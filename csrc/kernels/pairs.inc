@@ -24,7 +24,7 @@ static double rank_pairs(const float *restrict lags, const float *restrict gains
         float odds = float_decay(-BC_MIN(apart, 30));
         float stake = gain_apart * (discount - discounts[lower]) /
                       ((nearness + apart) * (1 + odds) * (1 + odds));
-        stake = (lower > upper) & (lower < count) ? stake : 0;
+        stake = ((lower > upper) & (lower < count)) ? stake : 0;
         float pull = stake * (1 + odds) * (gain_apart > 0 ? odds : 1);
         float curvature = fabsf(stake) * odds;
         gradient[lane] -= pull, gradients[lower] += pull;

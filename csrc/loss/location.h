@@ -2,7 +2,8 @@
 #ifndef BC_LOCATION_H
 #define BC_LOCATION_H
 
-#include "base/common.h"
+#include "base/pool.h"
+#include "base/team.h"
 
 typedef struct {
   double quantile;
@@ -16,9 +17,18 @@ BC_INLINE double bc_whole_weight(double weight, int64_t row_count) {
   return bc_integer_to_double(bc_round_to_integer(BC_MAX(weight * scale, 1)));
 }
 
-/* Overwrites `values` and reorders `weights`, which are whole or NULL. `count` is above 0.
+BC_INLINE double bc_halfway(double low, double high) { return low + (high - low) / 2; }
+
+/* Run r is entries [starts[r], starts[r + 1]). */
+typedef struct {
+  double *values, *weights; /* the weights are whole, or NULL */
+  const int32_t *starts;
+  int32_t count;
+} bc_value_runs;
+
+/* Each run's location over all of the team, or 0 if it is empty. Overwrites the runs.
  * Where a stretch of values minimises the loss, the result is its middle. */
-double bc_find_location(const bc_location_rule *rule, double *values, double *weights,
-                        int64_t count);
+bc_status bc_find_locations(const bc_location_rule *rule, const bc_value_runs *runs, bc_team *team,
+                            bc_pool *pool, double *out);
 
 #endif

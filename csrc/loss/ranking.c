@@ -54,7 +54,8 @@ static const entry *rank_query(const query_job *job, int64_t query, int worker) 
   const int64_t count = job->queries->starts[query + 1] - job->queries->starts[query];
   entry *entries = job->entries + 2 * worker * job->stride;
   for (int64_t i = 0; i < count; i++)
-    entries[i] = (entry){job->scores[rows[i]], bc_random_for_row(0, (uint32_t)rows[i]), rows[i]};
+    entries[i] = (entry){job->scores[rows[i]],
+                         bc_random_for_row(0, job->queries->table_rows[rows[i]]), rows[i]};
   sort_entries(entries, count, entries + job->stride);
   for (int64_t i = 0; i < count; i++) rows[i] = entries[i].row;
   return entries;

@@ -6,10 +6,11 @@
 
 typedef struct {
   int64_t count, longest;
-  const int64_t *starts;   /* query q has rows[starts[q]] up to rows[starts[q + 1]] */
-  int32_t *rows;           /* left in ranked order, which makes the next sort quick */
-  const double *gains;     /* by row */
-  const double *discounts; /* by rank, `longest` of them */
+  const int64_t *starts;      /* query q has rows[starts[q]] up to rows[starts[q + 1]] */
+  int32_t *rows;              /* left in ranked order, which makes the next sort quick */
+  const double *gains;        /* by row */
+  const double *discounts;    /* by rank, `longest` of them */
+  const uint32_t *table_rows; /* each row's number in the whole table, which breaks ties */
 } bc_queries;
 
 /* Each query's gain in its first `cut` ranks. Rows with equal scores share their discounts. */

@@ -16,18 +16,30 @@ void bc_count_magnitudes(bc_magnitudes *magnitudes, const float *values, int32_t
   }
 }
 
-void bc_probe_rows(bc_probe *probe, const bc_derivatives *rows, int32_t wanted, uint64_t seed) {
-  int64_t stretches = BC_MIN(wanted, rows->row_count);
-  int32_t count = 0;
+bc_status bc_probe_rows(bc_probe *probe, const bc_derivatives *rows, int32_t wanted,
+                        uint64_t seed) {
+  const uint32_t SEEN = UINT32_C(1) << 31; /* in place of the hessian's sign */
+  const int64_t stretches = BC_MIN(wanted, rows->table_rows);
+  uint64_t words[BC_PROBE_ROWS];
+  int32_t count = 0, cursor = 0;
   for (int64_t i = 0; i < stretches; i++) {
-    int64_t row = bc_spread_row(seed, i, stretches, rows->row_count);
-    probe->gradient_rows[count] = rows->gradients[row];
-    probe->hessian_rows[count] = rows->hessians[row];
-    count += !rows->included || rows->included[row];
+    const int64_t row =
+        bc_team_own_row(rows->team, bc_spread_row(seed, i, stretches, rows->table_rows), &cursor);
+    words[i] = row < 0 || (rows->included && !rows->included[row])
+                   ? 0
+                   : (uint64_t)bc_float_bits(rows->gradients[row]) << 32 |
+                         bc_float_bits(rows->hessians[row]) | SEEN;
+  }
+  const bc_status status = bc_team_merge(rows->team, words, stretches, BC_ADD_INTEGERS);
+  for (int64_t i = 0; i < stretches; i++) {
+    probe->gradient_rows[count] = bc_bits_float((uint32_t)(words[i] >> 32));
+    probe->hessian_rows[count] = bc_bits_float((uint32_t)words[i] & ~SEEN);
+    count += words[i] != 0;
   }
   probe->count = count;
   bc_count_magnitudes(&probe->gradient, probe->gradient_rows, count, rows->largest[0]);
   bc_count_magnitudes(&probe->hessian, probe->hessian_rows, count, rows->largest[1]);
+  return status;
 }
 
 float bc_bucket_top(const bc_magnitudes *magnitudes, int32_t bucket) {

@@ -1,9 +1,9 @@
-/* A look at a few rows' gradients, kept as counts so that the looks of several shards could merge.
+/* A look at a few rows' gradients, kept as counts.
  * Rounding scales and sampling cut-offs are read from it, with no sort. */
 #ifndef BC_PROBE_H
 #define BC_PROBE_H
 
-#include "base/common.h"
+#include "base/team.h"
 
 enum { BC_PROBE_ROWS = 4096, BC_MAGNITUDE_BUCKETS = 1024 };
 
@@ -24,11 +24,12 @@ typedef struct {
 typedef struct {
   const float *gradients, *hessians;
   const uint8_t *included;
-  int64_t row_count;
-  float largest[2]; /* |gradient|, hessian */
+  int64_t table_rows;
+  bc_team *team;
+  float largest[2]; /* |gradient|, hessian; in the whole table */
 } bc_derivatives;
 
-void bc_probe_rows(bc_probe *probe, const bc_derivatives *rows, int32_t wanted, uint64_t seed);
+bc_status bc_probe_rows(bc_probe *probe, const bc_derivatives *rows, int32_t wanted, uint64_t seed);
 
 /* No magnitude may exceed `largest`. */
 void bc_count_magnitudes(bc_magnitudes *magnitudes, const float *values, int32_t count,

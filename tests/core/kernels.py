@@ -21,6 +21,7 @@ def _declarations(header):
 
 
 ffi = cffi.FFI()
+ffi.cdef("struct bc_team;")
 ffi.cdef(_declarations("kernels/types.h") + _declarations("kernels/kernels.h"))
 constants = ffi.dlopen(None)
 KERNEL_NAMES = [name for name, _ in ffi.typeof("bc_kernel_table").fields if name != "name"]

@@ -14,7 +14,8 @@ PYTHON = """
     _loss _parameters
     _model
     _train _exchange _explain
-    _cluster _fitted
+    _cluster
+    _fitted
     _estimator
     booster forest adaboost greedy_forest cross_validation
     _loading plot

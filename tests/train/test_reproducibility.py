@@ -6,6 +6,7 @@ import pytest
 import boostcore as bc
 from boostcore._core import Pool
 from boostcore._data import bins, dataset
+from boostcore._data.share import Share
 from boostcore._train import learner
 from tests.tables import assert_same_model, fit, mixed, numeric, sparse, splits
 
@@ -60,11 +61,6 @@ def test_any_instruction_set(assert_same_fit, use_instruction_set, target):
     assert_same_fit()
 
 
-def test_uneven_shards_with_an_empty_one(assert_same_fit, monkeypatch):
-    monkeypatch.setattr(learner, "shard_bounds", lambda rows: np.array([0, 1237, 1237, rows]))
-    assert_same_fit(n_jobs=2)
-
-
 def test_histograms_that_must_be_summed_again(assert_same_fit, monkeypatch):
     monkeypatch.setattr(learner, "HISTOGRAM_BYTES", 1)
     assert_same_fit()
@@ -117,7 +113,7 @@ def exclusive_columns(rows):
 def test_a_conflict_outside_the_binning_sample_changes_no_prediction():
     rows = bins.SAMPLE_ROWS + 5000
     features = exclusive_columns(rows)
-    conflicts = np.setdiff1d(np.arange(rows), bins.sample_rows(rows))[::100]
+    conflicts = np.setdiff1d(np.arange(rows), bins.sample_rows(Share.whole(rows)))[::100]
     features[conflicts] = 7 * (np.arange(10) < 2)
     target = (features[:, 0] * features[:, 1] > 0) * 9 + features[:, 2] / 7
     bundled, plain = (fit(features, target, bundle=bundle) for bundle in (True, False))

@@ -10,6 +10,7 @@ import pytest
 from sklearn.metrics import root_mean_squared_error as rmse
 
 import boostcore as bc
+from boostcore._data.share import Share
 from boostcore._train.statistics import BLOCKS, PRIOR_ROWS, Residuals
 from tests.tables import LOSSES, assert_same_model, category, fit, for_loss, splits
 
@@ -43,7 +44,7 @@ def test_a_row_sees_only_its_levels_rows_in_earlier_blocks():
     rng = np.random.default_rng(0)
     codes, blocks = rng.integers(9, size=300), rng.integers(BLOCKS, size=300)
     pulls, weights = rng.standard_normal(300), rng.random(300)
-    residuals = Residuals(pulls[None], weights[None], blocks, is_timed=True)
+    residuals = Residuals(pulls[None], weights[None], blocks, True, Share.whole(300))
     seen = (codes[:, None] == codes) & (blocks[:, None] > blocks) & (codes > 0)
     expected = seen @ pulls / (seen @ weights + PRIOR_ROWS)
     np.testing.assert_allclose(residuals.mean(codes, 8, 0).by_row, expected, atol=1e-12)

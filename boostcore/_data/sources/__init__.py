@@ -6,9 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from boostcore._data.sources.base import Source, is_instance
+from boostcore._data.sources.base import Source, is_dask, is_instance
 from boostcore._data.sources.memory import from_array, from_mapping, from_pandas, from_table
 from boostcore._data.sources.sparse import SparseSource
+from boostcore._data.sources.spread import Partitions, spread_source
 from boostcore._data.sources.streams import DatasetSource, StreamSource
 from boostcore._progress import Verbosity
 from boostcore._wording import first_line
@@ -29,6 +30,13 @@ def open_source(data: Any, text: Collection[str] = (), verbose: Verbosity = Fals
 
 
 def _open(data: Any, text: Collection[str]) -> Source:
+    if isinstance(data, Partitions):
+        return spread_source(data.team, {at: _open(own, text) for at, own in data.own.items()})
+    if is_dask(data):
+        raise DataError(
+            "A Dask collection is for a Booster's fit, and for predicting and evaluating. "
+            "Here, pass its compute(), or that of a sample."
+        )
     if _is_path(data) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
         from boostcore._data.sources.files import open_files
 

@@ -1,5 +1,6 @@
 """The interface that all inputs share."""
 
+import functools
 import re
 import sys
 from abc import ABC, abstractmethod
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import pyarrow as pa
 
 from boostcore._data.columns import Column
+from boostcore._data.share import Share
 from boostcore._progress import Verbosity, progress_bar
 from boostcore._wording import did_you_mean, some
 from boostcore.errors import DataError
@@ -38,6 +40,11 @@ class Source(ABC):
     @property
     @abstractmethod
     def row_count(self) -> int: ...
+
+    @functools.cached_property
+    def share(self) -> Share:
+        """Where its rows lie among those of other processes."""
+        return Share.whole(self.row_count)
 
     @abstractmethod
     def read(self, names: Sequence[str]) -> list[Column]: ...
@@ -112,6 +119,10 @@ class Part(Source):
 def is_instance(value: object, module: str, name: str) -> bool:
     """isinstance for an optional library, without importing it."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_dask(value: object) -> bool:
+    return hasattr(type(value), "__dask_graph__")
 
 
 def batch_rows(column_count: int) -> int:

@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from boostcore._data.buffers import text_array
-from boostcore._data.columns import Column, is_all_missing, kind_of, value_type
+from boostcore._data.columns import Column, is_all_missing, kind_of
 from boostcore._data.sources.base import Batch, Source
 from boostcore._data.sources.csv_file import CsvFile
 from boostcore._data.sources.formats import ArrowFile, open_file
+from boostcore._data.sources.joining import agreed_type, as_type, chained
 from boostcore._data.sources.paths import Location, expand
 from boostcore._data.sources.streams import reading, regroup
 from boostcore.errors import DataError
@@ -26,21 +27,6 @@ def _typed_keys(values: list[str | None], as_text: bool) -> pa.Array:
         with contextlib.suppress(pa.ArrowInvalid):
             return text.cast(key_type)
     return text.dictionary_encode()
-
-
-def _common_type(types: set[pa.DataType]) -> pa.DataType | None:
-    if len(types) == 1:
-        return next(iter(types))
-    plain = [pa.large_string() if t == pa.string_view() else t for t in map(value_type, types)]
-    # Instants in different zones are still on one line.
-    plain = [pa.timestamp(t.unit) if pa.types.is_timestamp(t) else t for t in plain]
-    try:
-        schemas = [pa.schema([("column", data_type)]) for data_type in plain]
-        return (
-            pa.unify_schemas(schemas, promote_options="permissive").types[0] if plain else pa.null()
-        )
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
-        return None
 
 
 class FileSource(Source):
@@ -75,17 +61,15 @@ class FileSource(Source):
 
     def _unify(self, name: str) -> pa.DataType:
         holders = {i: file.types[name] for i, file in enumerate(self._files) if name in file.types}
-        common = _common_type(set(holders.values()))
-        if common is None:
-            holders = {
-                i: t for i, t in holders.items() if not is_all_missing(self._read(i, [name])[0])
-            }
-            common = _common_type(set(holders.values()))
-        if common is None:
-            examples = {str(t): self._paths[i] for i, t in holders.items()}
-            found = " and ".join(f"{t} in {path!r}" for t, path in examples.items())
-            self.problems[name] = f"is {found}"
-        return pa.binary() if common is None else common
+        found = agreed_type(
+            holders,
+            lambda i: not is_all_missing(self._read(i, [name])[0]),
+            lambda i: repr(self._paths[i]),
+        )
+        if not isinstance(found, str):
+            return found
+        self.problems[name] = found
+        return pa.binary()
 
     @functools.cached_property
     def _row_counts(self) -> list[int]:
@@ -125,10 +109,10 @@ class FileSource(Source):
                 columns.append(pa.chunked_array([pa.repeat(self._keys[name][index], rows)]))
             elif self._files[index].types[name] == self.types[name]:
                 columns.append(part[name])
-            elif name in self.problems or is_all_missing(part[name]):
+            elif name in self.problems:
                 columns.append(pa.chunked_array([pa.nulls(rows, self.types[name])]))
             else:
-                columns.append(part[name].cast(self.types[name], safe=False))
+                columns.append(as_type(part[name], self.types[name]))
         return columns
 
     def read(self, names: Sequence[str]) -> list[Column]:
@@ -144,9 +128,7 @@ class FileSource(Source):
     def _join(self, name: str, pieces: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
         if len({piece.type for piece in pieces}) > 1:
             pieces = [piece.cast(self.types[name]) for piece in pieces]
-        return pa.chunked_array(
-            [chunk for piece in pieces for chunk in piece.chunks], pieces[0].type
-        )
+        return chained(pieces, pieces[0].type)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         for index, file in enumerate(self._files):

@@ -25,6 +25,6 @@ def check_exact_sum(kernels, rng, count):
     values = kernels.place(rng.standard_normal(count) * 10.0 ** rng.integers(-200, 200))
     for weights in (None, kernels.place(rng.random(count))):
         terms = values if weights is None else values * weights
-        total = kernels.exact_sum(values, weights, count)
+        total = kernels.exact_sum(values, weights, count, None)
         close(total, math.fsum(terms), rtol=1e-15, atol=1e-16 * np.abs(terms).max())
-        assert total == kernels.exact_sum(kernels.place(rng.permutation(terms)), None, count)
+        assert total == kernels.exact_sum(kernels.place(rng.permutation(terms)), None, count, None)
