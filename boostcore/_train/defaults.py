@@ -14,8 +14,10 @@ from boostcore._wording import some, with_article
 from boostcore.errors import DataError, ParameterError
 
 MOST_AUTO_ROUNDS = 5000
-# Below this, rounds are cheap and rows are dear: small steps, small trees, and a refit.
+# Below this, rounds are cheap and rows are dear: small steps, symmetric trees, and a refit.
 SMALL_TABLE_ROWS = 100_000
+# A symmetric tree tests only six columns, which is too few on a very wide table.
+MOST_SYMMETRIC_COLUMNS = 250
 LEAST_NODE_SHARE = 0.15
 # With fewer rows, a hold-out says nothing.
 FEWEST_ROWS_TO_HOLD_OUT = 20
@@ -184,10 +186,15 @@ def resolve(
     params["objective"] = resolve_objective(params, roles)
     _resolve_own_parameters(params)
     _refuse_misfits(params, roles)
-    whole_levels = given["grow_policy"] != "leafwise" and given["max_depth"] is not None
     finds_rounds, is_small = given["n_estimators"] == "auto", row_count < SMALL_TABLE_ROWS
-    usual_leaves = 127 if finds_rounds and not is_small else 31
-    usual_leaves = 64 if given["grow_policy"] == "symmetric" else usual_leaves
+    shapes_trees = given["num_leaves"] != "auto" or given["max_depth"] is not None
+    is_narrow = train.shape[1] <= MOST_SYMMETRIC_COLUMNS
+    is_cautious = finds_rounds and is_small and is_narrow and not shapes_trees
+    if params["grow_policy"] == "auto":
+        params["grow_policy"] = "symmetric" if is_cautious else "leafwise"
+    whole_levels = params["grow_policy"] != "leafwise" and given["max_depth"] is not None
+    is_symmetric = params["grow_policy"] == "symmetric"
+    usual_leaves = 64 if is_symmetric else 127 if finds_rounds and not is_small else 31
     is_hold_out_ours = finds_rounds and not (has_valid or given["validation_fraction"])
     chosen = {
         "learning_rate": 0.03 if finds_rounds and is_small else 0.1,
@@ -197,7 +204,10 @@ def resolve(
         and not given["time_limit"]
         and (is_small or roles.times is not None),
         "num_leaves": None if whole_levels else usual_leaves,
-        "min_child_samples": max(1, min(20, row_count // 10)),
+        # A symmetric test is judged on a whole level's rows, and must be able to part every leaf.
+        "min_child_samples": 1 if is_symmetric else max(1, min(20, row_count // 10)),
+        "category_smoothing": 50.0 if is_symmetric else 10.0,
+        "category_lambda": 30.0 if is_symmetric else 10.0,
         "min_child_weight": _min_child_weight(roles),
     }
     params |= {name: value for name, value in chosen.items() if params[name] == "auto"}

@@ -72,10 +72,11 @@ class BoosterParameters(Parameters):
     ] = None
     grow_policy: Annotated[
         str,
-        rules.one_of("leafwise", "depthwise", "symmetric"),
+        rules.one_of("auto", "leafwise", "depthwise", "symmetric"),
         "Split the leaf with the highest gain next, finish each level first, or give all nodes of "
-        "a level one test.",
-    ] = "leafwise"
+        "a level one test. `auto` is `leafwise`, or `symmetric` when rounds and leaves are `auto` "
+        "with no `max_depth`, on fewer than 100,000 rows and at most 250 features.",
+    ] = "auto"
     num_leaves: Annotated[
         int | Auto | None,
         rules.whole(2, MAX_LEAVES).or_("auto", None),
@@ -87,7 +88,8 @@ class BoosterParameters(Parameters):
     min_child_samples: Annotated[
         int | Auto,
         rules.whole(0).or_("auto"),
-        "The fewest rows in a leaf. `auto` is 20, or a tenth of the rows if that is less.",
+        "The fewest rows in a leaf. `auto` is 20, or a tenth of the rows if that is less; "
+        "for symmetric growth it is 1.",
     ] = "auto"
     min_child_weight: shared.MinChildWeight = "auto"
     min_split_gain: Annotated[float, rules.NOT_NEGATIVE, "A split must gain more than this."] = 0.0
@@ -124,15 +126,17 @@ class BoosterParameters(Parameters):
     ] = None
     class_weight: shared.ClassWeight = None
     category_smoothing: Annotated[
-        float,
-        rules.NOT_NEGATIVE,
-        "Added to each level's hessian when levels are ranked, so rare ones rank near the middle.",
-    ] = 10.0
+        float | Auto,
+        rules.NOT_NEGATIVE.or_("auto"),
+        "Added to each level's hessian when levels are ranked, so rare ones rank near the middle. "
+        "`auto` is 10, or 50 for symmetric growth.",
+    ] = "auto"
     category_lambda: Annotated[
-        float,
-        rules.NOT_NEGATIVE,
-        "A further L2 penalty in the gain of a split on a category with over four levels.",
-    ] = 10.0
+        float | Auto,
+        rules.NOT_NEGATIVE.or_("auto"),
+        "A further L2 penalty in the gain of a split on a category with over four levels. "
+        "`auto` is 10, or 30 for symmetric growth.",
+    ] = "auto"
     target_statistics: Annotated[
         str,
         rules.one_of("auto", "none", "single", "pairs"),

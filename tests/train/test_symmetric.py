@@ -20,8 +20,9 @@ def fit_symmetric(data, target, **parameters):
 
 
 def assert_agreement(table, target, objective, **change):
+    penalties = {"category_smoothing": 10.0, "category_lambda": 10.0}  # the reference's
     settings = COMMON | {"objective": objective, "num_leaves": 16} | change
-    model = fit_symmetric(pa.table(table), target, weight=WEIGHTS, **settings)
+    model = fit_symmetric(pa.table(table), target, weight=WEIGHTS, **settings, **penalties)
     scores, gains = boost(table, target, WEIGHTS, grow=grow_symmetric, **settings)
     np.testing.assert_allclose(model.predict_raw(pa.table(table)), scores, atol=1e-5)
     grown = sorted(node["gain"] for node in splits(model))
