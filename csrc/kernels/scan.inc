@@ -11,8 +11,9 @@ BC_INLINE f64v bounded_score(f64v gradient, f64v curvature, double l1, bc_bounds
 /* Both children's scores, from candidate `at` on. Clears the lanes that break a limit. */
 BC_INLINE f64v score_candidates(const bc_candidates *c, const bc_criterion *limits, int32_t at,
                                 bool bounded, i64v *allowed) {
-  f64v left = load_f64(c->gradient + at) - c->skipped.gradient, right = c->total.gradient - left;
-  f64v left_hessian = load_f64(c->hessian + at) - c->skipped.hessian;
+  f64v left = load_first_f64(c->gradient + at, c->end - at) - c->skipped.gradient;
+  f64v right = c->total.gradient - left;
+  f64v left_hessian = load_first_f64(c->hessian + at, c->end - at) - c->skipped.hessian;
   f64v right_hessian = c->total.hessian - left_hessian;
   *allowed &= (i64v)(min_f64(left_hessian, right_hessian) >= limits->min_hessian);
   left_hessian += limits->l2;
@@ -66,8 +67,8 @@ static bool may_beat(const bc_candidates *candidates, double l2) {
   const double right_part = bar.height * (bar.curvature - to_left);
   i64v beats = {0};
   for (int32_t at = c.begin; at < c.end; at += F64_LANES) {
-    f64v hessian = load_f64(c.hessian + at);
-    f64v distance = (load_f64(c.gradient + at) - offset) - bar.mean * hessian;
+    f64v hessian = load_first_f64(c.hessian + at, c.end - at);
+    f64v distance = (load_first_f64(c.gradient + at, c.end - at) - offset) - bar.mean * hessian;
     i64v above =
         (i64v)(distance * distance >= (hessian + to_left) * (right_part - bar.height * hessian));
     if (at + F64_LANES > c.end) above &= (i64v)(lane_numbers() < (double)(c.end - at));
@@ -80,8 +81,9 @@ static bool may_beat(const bc_candidates *candidates, double l2) {
 static double score_ceiling(bc_planes bins, int32_t count) {
   f64v sums = {0};
   for (int32_t at = 0; at < count; at += F64_LANES) {
-    f64v gradient = load_f64(bins.gradient + at);
-    f64v score = gradient * gradient / max_f64(load_f64(bins.hessian + at), splat_f64(BC_SLACK));
+    f64v gradient = load_first_f64(bins.gradient + at, count - at);
+    f64v hessian = load_first_f64(bins.hessian + at, count - at);
+    f64v score = gradient * gradient / max_f64(hessian, splat_f64(BC_SLACK));
     sums += (f64v)((i64v)score & (i64v)(lane_numbers() < (double)(count - at)));
   }
   double sum = 0;

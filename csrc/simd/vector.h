@@ -49,6 +49,19 @@ BC_INLINE f64v select_f64(i64v mask, f64v yes, f64v no) {
   return (f64v)((mask & (i64v)yes) | (~mask & (i64v)no));
 }
 
+/* Lanes from `count` on hold anything, and the caller masks them off. They may be another thread's,
+ * so the thread sanitizer's build leaves them unread. */
+BC_INLINE f64v load_first_f64(const double *source, int32_t count) {
+#ifdef __SANITIZE_THREAD__
+  f64v vector = splat_f64(1e300);
+  for (int lane = 0; lane < BC_MIN(count, F64_LANES); lane++) vector[lane] = source[lane];
+  return vector;
+#else
+  (void)count;
+  return load_f64(source);
+#endif
+}
+
 BC_INLINE f64v lane_numbers(void) {
   static const double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
   return load_f64(numbers);
