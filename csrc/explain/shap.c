@@ -160,8 +160,8 @@ static bool take_room(shap_job *job) {
 
 bc_status bc_shap_values(const bc_game *game, const bc_matrix *matrix, const bc_credits *credits,
                          bc_pool *pool, int (*interrupted)(void)) {
-  shap_job job = {game, matrix, credits, credits->row_count > BC_SHAP_ROWS ? pool : NULL,
-                  interrupted};
+  shap_job job = {game, matrix, credits, .pool = credits->row_count > BC_SHAP_ROWS ? pool : NULL,
+                  .interrupted = interrupted};
   job.stopped = !take_room(&job);
   for (int32_t number = 0; number < game->tree_count && !job.stopped; number++) {
     const bc_tree *tree = &game->trees[number];

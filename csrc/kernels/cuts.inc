@@ -52,7 +52,7 @@ BC_INLINE void score_cuts_as(const bc_leaf_view *view, bool classes, bool counte
   f64v top[LANE_PARTS], top_cut[LANE_PARTS] = {{0}};
   for (int part = 0; part < LANE_PARTS; part++) top[part] = splat_f64(-1);
   for (int32_t at = 0; at < cut_count; at++) {
-    lane_sums left = {{{0}}};
+    lane_sums left = {0};
     widen_bins(cuts + at * BC_CUT_LANES, 1, cut);
     for (int32_t first = 0; first < leaf.count; first += CONVERTED_ROWS) {
       const int32_t count = BC_MIN(CONVERTED_ROWS, leaf.count - first);
