@@ -51,8 +51,8 @@ def _check_parameters(model: Model) -> None:
     if model.estimator == "AdaBoost":
         expect((params["aggregate"] is None) == bool(model.class_count), "wrong aggregate")
     for role, names in model.role_names.items():
-        is_list = isinstance(names, list)
-        expect(not is_list or (role, len(names)) == ("target", model.target_count), "wrong roles")
+        if isinstance(names, list):
+            expect(role == "target" and 1 < len(names) == model.target_count, "wrong roles")
 
 
 def _check_results(model: Model) -> None:

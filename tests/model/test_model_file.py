@@ -208,6 +208,7 @@ def test_wrong_tree_sizes_and_unknown_levels_are_refused(content, path, array, v
         ("binary", ["classes"], ["object", ["a", "\ud800"]], "surrogates"),
         ("binary", ["params", "objective"], "huber", "two objectives"),
         ("binary", ["roles", "offset"], ["a", "b"], "roles"),
+        ("text_classes", ["roles", "target"], ["y"], "roles"),
         ("multiclass", ["target_count"], 3, "number of targets"),
         ("quantile", ["params", "quantiles"], None, "quantiles"),
         ("squared_error", ["params", "quantiles"], [0.1, 0.9], "quantiles"),
