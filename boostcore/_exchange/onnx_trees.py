@@ -24,7 +24,7 @@ MOST_SPLITS = 40_000_000
 
 def _tests(tree: PlainTree, columns: Array) -> dict[str, Any]:
     splits, members = tree.splits, []
-    if not len(splits):  # the operator's form of a lone leaf: one split with it on both sides
+    if not len(splits):  # any test will do for a lone leaf
         names = ("featureids", "modes", "splits", "missing_value_tracks_true")
         return {f"nodes_{name}": [0] for name in names}
     modes, missing_left = np.full(len(splits), AT_MOST), splits["missing_left"].copy()
@@ -58,7 +58,11 @@ def ensemble_attributes(model: Model, columns: list[int]) -> dict[str, Any]:
     )
     split_count = leaf_count = 0
     for number, tree in enumerate(plain_trees(model)):
-        children = tree.children if len(tree.splits) else np.full((2, 1), -1)
+        children, values = tree.children, tree.leaves["value"]
+        if not len(tree.splits):
+            # Each side gets a copy. With a lone leaf first and several outputs, ONNX Runtime
+            # adds a stray leaf to it for each pair of tests on levels that it merges.
+            children, values = ~np.arange(2)[:, None], np.repeat(values, 2)
         ids = np.where(children < 0, ~children + leaf_count, children + split_count)
         own = _tests(tree, places) | {
             "tree_roots": [split_count],
@@ -66,13 +70,13 @@ def ensemble_attributes(model: Model, columns: list[int]) -> dict[str, Any]:
             "nodes_falsenodeids": ids[1],
             "nodes_trueleafs": children[0] < 0,
             "nodes_falseleafs": children[1] < 0,
-            "leaf_weights": tree.leaves["value"],
-            "leaf_targetids": np.full(len(tree.leaves), number if is_median else tree.output),
+            "leaf_weights": values,
+            "leaf_targetids": np.full(len(values), number if is_median else tree.output),
         }
-        for name, values in own.items():
-            if len(values):
-                parts[name].append(values)
-        split_count, leaf_count = split_count + ids.shape[1], leaf_count + len(tree.leaves)
+        for name, items in own.items():
+            if len(items):
+                parts[name].append(items)
+        split_count, leaf_count = split_count + ids.shape[1], leaf_count + len(values)
     joined = {name: np.concatenate(own) for name, own in parts.items()}
     return {
         name: values.astype(TENSORS[name]) if name in TENSORS else values.astype(int).tolist()

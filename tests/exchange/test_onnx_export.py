@@ -69,6 +69,17 @@ def test_every_edge_against_every_threshold(in_runtime, import_text):
     assert_matches(in_runtime(model), model, models.EDGES[:, None])
 
 
+def test_a_lone_leaf_before_sets_of_levels_among_several_outputs(in_runtime, import_text):
+    lone_leaf = {"num_leaves": 1, "leaf_value": 0.25}
+    # Two tests of one level each, with equal leaves, which ONNX Runtime merges.
+    listing = models.stump("0 1", "1 1", num_cat=2, cat_boundaries="0 1 2", cat_threshold="1 2")
+    listing |= {"num_leaves": 3, "split_feature": "0 0", "leaf_value": "5 5 7"}
+    listing |= {"left_child": "-1 -2", "right_child": "1 -3"}
+    text = models.written([lone_leaf, listing, listing], "0:1:2:3")
+    model = import_text(text.replace("class=1", "class=3").replace("regression", "multiclass"))
+    assert_matches(in_runtime(model), model, models.EDGES[:, None])
+
+
 def test_tiny_numbers_negative_zero_and_huge_levels(in_runtime):
     rng = np.random.default_rng(0)
     tiny, ids, sign = rng.standard_normal(900), rng.integers(6, size=900), rng.integers(3, size=900)
