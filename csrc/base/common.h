@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Inputs are checked before they reach C, so only allocation and other processes can fail. */
-typedef enum { BC_OK, BC_NO_MEMORY, BC_TEAM_BROKEN } bc_status;
+/* Inputs are checked before they reach C, so it cannot fail for any other reason. */
+typedef enum { BC_OK, BC_NO_MEMORY, BC_TEAM_BROKEN, BC_INTERRUPTED } bc_status;
 
 #define BC_MAX_ROWS INT32_MAX
 #define BC_CACHE_LINE 64

@@ -94,7 +94,7 @@ static bc_status fit(bc_greedy *greedy, const bc_greedy_order *order, int size, 
                             .sampler = {.kind = BC_SAMPLE_NONE, .share = 1},
                             .seed = order->seed};
   bc_outcome outcome;
-  if (bc_learner_fit(*learner, &lesson, &outcome)) return BC_NO_MEMORY;
+  if (bc_learner_fit(*learner, &lesson, NULL, &outcome)) return BC_NO_MEMORY;
   *tree = outcome.tree;
   return BC_OK;
 }

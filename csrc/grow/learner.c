@@ -94,7 +94,14 @@ static void search_features(void *grower, int64_t begin, int64_t end, int worker
   bc_grower_search(grower, (int32_t)begin, (int32_t)end, worker);
 }
 
-static bc_status serve_request(bc_learner *learner, const bc_packing *packing) {
+static bool must_stop(bc_watch *watch, int64_t cells) {
+  enum { CELLS_BETWEEN_ASKING = 1 << 26 }; /* some tens of milliseconds */
+  if (!watch || (watch->cells_since_asking += cells) < CELLS_BETWEEN_ASKING) return false;
+  watch->cells_since_asking = 0;
+  return watch->is_interrupted();
+}
+
+static bc_status serve_request(bc_learner *learner, const bc_packing *packing, bc_watch *watch) {
   const bc_request *request = &learner->grower.request;
   if (request->node) {
     const bc_column *column = &learner->layout->columns[request->node->feature];
@@ -102,6 +109,9 @@ static bc_status serve_request(bc_learner *learner, const bc_packing *packing) {
     bc_shards_split(&learner->shards, column, &test, request->parent, request->new_leaf,
                     learner->pool);
   }
+  const int64_t rows = bc_leaf_rows(&learner->shards, request->leaf);
+  if (must_stop(watch, rows * learner->layout->feature_count + learner->layout->place_count))
+    return BC_INTERRUPTED;
   return bc_build(&learner->builder,
                   &(bc_build_order){request->leaf, request->live, packing, request->sums,
                                     search_features, &learner->grower});
@@ -161,7 +171,8 @@ static void add_to_scores(bc_learner *learner) {
               learner);
 }
 
-bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome) {
+bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_watch *watch,
+                         bc_outcome *outcome) {
   const uint64_t seed = lesson->seed;
   learner->lesson = lesson;
   bc_derivatives rows = measure(learner);
@@ -183,7 +194,7 @@ bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcom
   const bool symmetric = grower->shape.growth.order == BC_SYMMETRIC;
   for (bool more = bc_grower_start(grower, &criterion, total, seed); more;
        more = symmetric ? bc_symmetric_next(&learner->symmetric) : bc_grower_next(grower))
-    if ((status = serve_request(learner, &packing))) return status;
+    if ((status = serve_request(learner, &packing, watch))) return status;
 
   *outcome = (bc_outcome){.tree = grower->shape.tree, .sampled_rows = (int64_t)total.count};
   for (int32_t i = 0; i < grower->shape.tree.node_count; i++)

@@ -31,12 +31,20 @@ typedef struct {
   double promised_gain; /* the gain of its splits on those rows */
 } bc_outcome;
 
+/* Lets long work ask whether to stop. Asking may wait for a lock, so it is done only now and then.
+ */
+typedef struct {
+  int (*is_interrupted)(void);
+  int64_t cells_since_asking;
+} bc_watch;
+
 /* The layout, the pool and the settings' arrays must outlive it. NULL when out of memory. */
 bc_learner *bc_learner_create(const bc_layout *layout, const bc_learner_settings *settings,
                               bc_pool *pool);
 void bc_learner_destroy(bc_learner *learner);
 
-/* After a failure, the learner can only be destroyed. */
-bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_outcome *outcome);
+/* `watch` may be NULL. After a failure, the learner can only be destroyed. */
+bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_watch *watch,
+                         bc_outcome *outcome);
 
 #endif

@@ -25,8 +25,7 @@ bc_round *bc_round_create(const bc_layout *layout, const bc_learner_settings *se
     bc_arena_free(&arena);
     return NULL;
   }
-  const int64_t cells = layout->matrix->row_count * layout->matrix->column_count;
-  *round = (bc_round){arena, pool, outputs, count, learners, trees, outcomes, cells};
+  *round = (bc_round){arena, pool, outputs, count, learners, trees, outcomes};
   bc_learner_settings each = *settings;
   each.growth.histogram_bytes /= count;
   for (int i = 0; i < count; i++)
@@ -49,20 +48,9 @@ void bc_round_destroy(bc_round *round) {
 typedef struct {
   bc_round *round;
   const bc_lesson *lessons;
-  int (*is_interrupted)(void);
-  int64_t cells_since_asking; /* by the calling thread */
-  atomic_bool interrupted;
+  bc_watch watch; /* for the calling thread alone */
   _Atomic bc_status status;
 } round_job;
-
-/* Asking may wait for a lock, so it is done only after some milliseconds of work. */
-static void ask_now_and_then(round_job *job, int64_t cells) {
-  enum { CELLS_BETWEEN_ASKING = 1 << 23 };
-  job->cells_since_asking += cells;
-  if (job->cells_since_asking < CELLS_BETWEEN_ASKING) return;
-  job->cells_since_asking = 0;
-  job->interrupted = job->is_interrupted();
-}
 
 static void keep_tree(bc_arena *arena, bc_tree *tree) {
   bc_node *nodes = BC_TAKE(arena, bc_node, tree->node_count);
@@ -75,21 +63,20 @@ static void keep_tree(bc_arena *arena, bc_tree *tree) {
 static void fit_outputs(void *context, int64_t begin, int64_t end, int worker) {
   round_job *job = context;
   bc_round *round = job->round;
-  for (int64_t output = begin; output < end && !job->interrupted && !job->status; output++) {
-    const bc_status status =
-        bc_learner_fit(round->learners[worker], &job->lessons[output], &round->outcomes[output]);
+  for (int64_t output = begin; output < end && !job->status; output++) {
+    const bc_status status = bc_learner_fit(round->learners[worker], &job->lessons[output],
+                                            worker ? NULL : &job->watch, &round->outcomes[output]);
     if (status) {
       job->status = status;
       return;
     }
     keep_tree(&round->trees[worker], &round->outcomes[output].tree);
-    if (worker == 0 && output + 1 < round->outputs) ask_now_and_then(job, round->cell_count);
   }
 }
 
 bc_status bc_round_run(bc_round *round, const bc_lesson *lessons, int (*is_interrupted)(void)) {
   for (int i = 0; i < round->learner_count; i++) bc_arena_free(&round->trees[i]);
-  round_job job = {round, lessons, .is_interrupted = is_interrupted};
+  round_job job = {round, lessons, .watch = {.is_interrupted = is_interrupted}};
   bc_pool_run(round->learner_count > 1 ? round->pool : NULL, round->outputs, 1, fit_outputs, &job);
   for (int i = 0; i < round->learner_count; i++)
     if (round->trees[i].failed) return BC_NO_MEMORY;

@@ -12,7 +12,6 @@ typedef struct {
   bc_learner **learners;
   bc_arena *trees;      /* by learner: copies of the trees it fitted in the last round */
   bc_outcome *outcomes; /* by output; valid until the next round */
-  int64_t cell_count;
 } bc_round;
 
 /* NULL when out of memory. */
