@@ -74,7 +74,7 @@ class RowWeights:
     def update(self, losses: Floats, alpha: float, error: float) -> None:
         """`error` is that of these losses under the present weights."""
         if self._class_count:
-            kept = float(_core.exponentials(np.array([-min(2 * alpha, 200)]))[0])
+            kept = float(_core.exponentials(np.array([-min(2 * alpha, 200.0)]))[0])
             total = error + kept * (1 - error)
             self.values *= losses * ((1 - kept) / total) + kept / total
         else:
