@@ -111,7 +111,10 @@ class Crew:
         self._wait_for(self._members)
         self._release_partitions()
         name = uuid.uuid4().hex
-        self._actors = [future.result() for future in self._members]
+        try:
+            self._actors = [future.result(WAIT_FOR_WORKERS) for future in self._members]
+        except TimeoutError as error:  # its worker was lost just now
+            raise Abandoned from error
         self._ask("join", [(name, rank, len(self._actors)) for rank in range(len(self._actors))])
         self._ask("meet", [(self._addresses,)] * len(self._actors))
 

@@ -83,4 +83,9 @@ class Member:
         if (desk := self._desk) is None:  # Dask made this actor again after its worker restarted
             return _pickled_error(Abandoned())
         give_up = partial(self._worker.loop.add_callback, desk.links.close)
-        return await asyncio.wrap_future(self._thread.submit(_run, desk, job, give_up))
+        running = asyncio.wrap_future(self._thread.submit(_run, desk, job, give_up))
+        while not running.done():
+            await asyncio.wait([running], timeout=0.5)
+            if self not in self._worker.state.actors.values():  # the client has let go
+                give_up()
+        return running.result()

@@ -13,14 +13,14 @@ class Truth:
     weights: Floats | None = None
     offsets: Floats | None = None
     queries: Array | None = None
-    partial: Share | None = None  # if other processes have more rows
+    placed: Share | None = None  # None stands for a whole table
 
     def __len__(self) -> int:
         return len(self.targets)
 
     @property
     def share(self) -> Share:
-        return self.partial or Share.whole(len(self))
+        return self.placed or Share.whole(len(self))
 
     @property
     def team(self) -> Team:

@@ -178,3 +178,17 @@ def test_without_a_client(run_python):
             print(error)
     """
     assert "distributed.Client()" in run_python(code)
+
+
+def test_a_client_that_dies_leaves_nothing_behind(cluster, run_python):
+    code = """
+        import os, sys, dask.array as da, distributed, boostcore as bc
+        with distributed.Client(sys.argv[1]) as client:
+            def die(*_):
+                print(sum(client.run(lambda dask_worker: len(dask_worker.state.actors)).values()))
+                sys.stdout.flush()
+                os._exit(0)
+            rows = da.random.default_rng(0).random((900, 3), chunks=(100, 3))
+            bc.Booster().fit(rows, rows.sum(axis=1), callbacks=die)
+    """
+    assert int(run_python(code, cluster.scheduler_address)) > 0

@@ -2,6 +2,7 @@
 
 import dask.array as da
 import dask.dataframe as dd
+import distributed
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,6 +187,21 @@ def test_init_model(client, seed):
     earlier = bc.Booster(**FEW_ROUNDS).fit(table_for(seed=seed)[0], "target", ignore=ROLES)
     earlier.predict(table_for()[0])
     check(client, table_for()[0], FEW_ROUNDS | WATCHED, init_model=earlier)
+
+
+def test_init_model_with_a_valid_that_one_worker_holds(client):
+    train, valid = (table_for("binary", seed)[0] for seed in (0, 1))
+    earlier = bc.Booster(**FEW_ROUNDS).fit(valid, "target", ignore=ROLES)
+    check(client, train, FEW_ROUNDS, init_model=earlier, valid=valid)
+
+
+def test_workers_that_are_threads_of_one_process():
+    features, target = numeric(columns=20)
+    options = {"processes": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(n_workers=2, **options) as client:
+        data = spread(client, features, {400: 0, 1000: 1})
+        model = bc.Booster(**FEW_ROUNDS).fit(data, target)
+    assert_same_file(model, bc.Booster(**FEW_ROUNDS).fit(features, target))
 
 
 def test_a_checkpoint_moves_between_a_cluster_and_one_machine(client, tmp_path):
