@@ -50,8 +50,7 @@ class AdaBoost(AdaBoostParameters, Estimator):
         for index, alpha in enumerate(self.alphas_[:rounds]):
             answers = leaf_answers(model.trees.between(index, index + 1), model.class_count)
             answers = answers / alpha if model.combination.kind == "mean" else answers
-            losses = weights.losses(
-                answers[model.predictor.router.leaves(matrix, index, index + 1, pool)[:, 0]]
-            )
+            leaves = model.predictor.router.leaves(matrix, index, index + 1, pool)
+            losses = weights.losses(answers, leaves.reshape(-1))
             weights.update(losses, alpha, weights.error(losses))
         return roles.by_table_row(weights.values / len(truth), 0)

@@ -34,9 +34,11 @@ from boostcore._core._native import (
     move_splits,
     probabilities,
     random_keys,
+    scale_weights,
     shap_values,
     spread_rows,
     used_places,
+    wrong_answers,
 )
 from boostcore._core.machine import build_info, choose_instruction_set, thread_count
 
@@ -77,8 +79,10 @@ __all__ = [
     "move_splits",
     "probabilities",
     "random_keys",
+    "scale_weights",
     "shap_values",
     "spread_rows",
     "thread_count",
     "used_places",
+    "wrong_answers",
 ]

@@ -209,6 +209,12 @@ def fill_bag(
 ) -> Floats:
     """How often each row is drawn, times its weight."""
 
+def wrong_answers(leaves: Array, answers: Array, classes: Array) -> Floats:
+    """1 for each row whose leaf's answer is not its class, and 0 for the others."""
+
+def scale_weights(weights: Floats, losses: Floats, slope: float, base: float) -> None:
+    """Multiplies each by `base` plus `slope` times its loss."""
+
 class DirectLearner:
     """Its arguments are those of bc_direct_settings. One thread at a time may use it."""
 

@@ -17,6 +17,28 @@ def fill_bag(int64_t row_count, int64_t draws, bint replaces, const double[::1] 
     return result
 
 
+def wrong_answers(const int32_t[::1] leaves not None, const uint16_t[::1] answers not None,
+                  const uint16_t[::1] classes not None):
+    require(leaves.shape[0] == classes.shape[0], "one class per row")
+    result = np.empty(classes.shape[0])
+    cdef double[::1] out = result
+    cdef double[2] losses = [0, 1]  # a conversion would be compiled to a branch
+    cdef int64_t row
+    for row in range(classes.shape[0]):
+        if <size_t>leaves[row] >= <size_t>answers.shape[0]:
+            raise ValueError("no such leaf")
+        out[row] = losses[answers[leaves[row]] != classes[row]]
+    return result
+
+
+def scale_weights(double[::1] weights not None, const double[::1] losses not None, double slope,
+                  double base):
+    require(weights.shape[0] == losses.shape[0], "one loss per row")
+    cdef int64_t row
+    for row in range(weights.shape[0]):
+        weights[row] *= losses[row] * slope + base
+
+
 @cython.final
 cdef class DirectLearner:
     cdef c.bc_direct *direct

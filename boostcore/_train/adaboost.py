@@ -51,10 +51,12 @@ class RowWeights:
         self._counted = None if weights.all() else weights > 0
         self.values = weights * (len(weights) / _core.exact_sum(weights))
 
-    def losses(self, answers: Array) -> Floats:
+    def losses(self, answers: Array, leaves: Array) -> Floats:
+        """From a tree's `leaf_answers`, and each row's leaf."""
         if self._class_count:
-            return np.asarray(answers != self._targets, np.float64)
-        errors = np.abs(answers - self._targets) * (1 if self._counted is None else self._counted)
+            return _core.wrong_answers(leaves, answers, self._targets)
+        errors = np.abs(answers.take(leaves) - self._targets)
+        errors *= 1 if self._counted is None else self._counted
         errors /= errors.max() or 1
         if self._loss == "exponential":
             return 1 - _core.exponentials(-errors)
@@ -76,7 +78,7 @@ class RowWeights:
         if self._class_count:
             kept = float(_core.exponentials(np.array([-min(2 * alpha, 200.0)]))[0])
             total = error + kept * (1 - error)
-            self.values *= losses * ((1 - kept) / total) + kept / total
+            _core.scale_weights(self.values, losses, (1 - kept) / total, kept / total)
         else:
             self.values *= _core.exponentials(np.maximum(alpha * (losses - losses.max()), -200))
             self.values *= len(losses) / _core.exact_sum(self.values)
@@ -150,7 +152,7 @@ class AdaBoostFit(Fit):
             grown = learner.fit(drawn, seed)
             tree = growth.trees([grown])
             leaves = tree.router().leaves(growth.matrix, 0, 1, pool).reshape(-1)
-            losses = weights.losses(leaf_answers(tree, self._class_count).take(leaves))
+            losses = weights.losses(leaf_answers(tree, self._class_count), leaves)
             error = weights.error(losses)
             alpha = params["learning_rate"] * weights.alpha(error)
             if not alpha and steps:

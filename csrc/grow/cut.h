@@ -14,21 +14,46 @@ typedef double bc_pair __attribute__((vector_size(16)));
 /* For random cuts: a value inside each bin of each column, ascending from bin 1. */
 typedef struct {
   const double *values;
-  const int64_t *starts; /* by column */
+  const int64_t *starts; /* by column, and then their count */
 } bc_bin_middles;
 
-/* The leaf being searched. Two classes are a quantity of 0 or 1. */
+/* The leaf being searched. Its rows ascend within each class, and its classes ascend.
+ * Two classes are a quantity of 0 or 1. */
 typedef struct {
   bc_leaf_view view;
   const uint32_t *rows;
+  const int32_t *class_ends; /* where each class's rows end */
+  bool by_counts;            /* its rows weigh 1 each, and `view` has no arrays by row */
   const bc_column *columns;
+  const uint8_t *by_row; /* a copy of all bins, `row_stride` to a row; or NULL and a stride of 1 */
+  size_t row_stride;
   const int32_t *drawn; /* the columns to try; between equal gains, the earlier wins */
   bc_impurity impurity;
   double mean;        /* of a quantity */
   double gain_factor; /* turns a score into a gain */
   uint64_t seed;
   bc_bin_middles middles;
+  const uint64_t *middle_keys; /* their sort keys, which are quicker to search */
 } bc_cut_leaf;
+
+/* A row's bin is at its number times `row_stride`. NULL unless the column is dense bytes. */
+BC_INLINE const uint8_t *bc_leaf_bytes(const bc_cut_leaf *leaf, int32_t column) {
+  const bc_column *own = &leaf->columns[column];
+  if (leaf->by_row) return leaf->by_row + column;
+  return own->rows || bc_column_is_wide(own) ? NULL : own->bins;
+}
+
+/* Writes the bins of rows in a leaf's order, in the column's width. */
+BC_INLINE void bc_gather_runs(const bc_column *column, const uint32_t *rows, int32_t count,
+                              void *out) {
+  const size_t width = bc_column_width(column);
+  for (int32_t begin = 0, end = 1; begin < count; begin = end++) {
+    while (end < count && rows[end - 1] < rows[end]) end++;
+    char *own = (char *)out + (size_t)begin * width;
+    const void *bins = bc_column_gather(column, rows + begin, end - begin, own);
+    if (bins != own) memcpy(own, bins, (size_t)(end - begin) * width);
+  }
+}
 
 enum { BC_TALLIED_TOGETHER = 4 };
 
@@ -39,7 +64,7 @@ typedef struct {
   int32_t best_draw;
   bool varies; /* some column had two values */
 
-  int64_t cell_stride, bin_stride;
+  int64_t cell_stride, plane_stride, bin_stride;
   double *cells, *groups, *group_weights, *left;
   int32_t *counts, *group_counts;
   uint64_t *marks;
@@ -51,6 +76,7 @@ BC_INLINE void bc_cutter_take(bc_cutter *cutter, bc_arena *arena, int64_t lane_r
   const int64_t width = bc_round_up(BC_MAX(class_count, 2), 2);
   /* The strides are off a power of two, or skewed columns would collide in the L1 cache. */
   cutter->bin_stride = bc_round_up(most_bins, 64) + 64;
+  cutter->plane_stride = most_bins;
   cutter->cell_stride = most_bins * width + 5 * BC_CUT_LANES;
   cutter->cells = BC_TAKE(arena, double,
                           BC_MAX(BC_TALLIED_TOGETHER * cutter->cell_stride, BC_CUT_LANES * width));
@@ -97,6 +123,9 @@ void bc_try_best_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin,
                       int32_t end); /* cut_tally.c */
 void bc_try_random_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin,
                         int32_t end); /* cut_lanes.c */
+
+/* For a leaf of two rows, which every split parts alike. False if the column needs the above. */
+bool bc_try_parting(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t draw); /* cut_lanes.c */
 
 /* The same as bc_try_best_cuts, and quicker on this many rows or fewer. Not for BC_ERROR. */
 enum { BC_TINY_LEAF = 16 };

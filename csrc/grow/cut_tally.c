@@ -3,78 +3,138 @@
  * thirty rows and not 256 bins. */
 #include "grow/cut.h"
 
+enum { FEW_PAIRS = 5 };
+
 /* The forms of a leaf that the loops are compiled for. */
 typedef struct {
   bool classes, counted, marked;
+  size_t pairs; /* of cells in a bin, if they are few enough to be kept in registers; else 0 */
 } form;
 
 /* Pairs of doubles in a bin's cells. */
 BC_INLINE size_t pairs_of(const bc_cut_leaf *leaf, form form) {
-  return form.classes ? (size_t)(leaf->view.class_count + 1) / 2 : 1;
+  return form.pairs ? form.pairs : form.classes ? (size_t)(leaf->view.class_count + 1) / 2 : 1;
 }
 
-/* `rows` is NULL where `bins` has just the leaf's. */
+/* In a large leaf each class has a plane of cells, which stays in cache for its run of rows. */
+BC_INLINE bool has_planes(form form) { return form.classes && !form.marked; }
+
+/* Where a pass finds bins, and where it adds to. */
+typedef struct {
+  const void *bins[BC_TALLIED_TOGETHER];
+  int columns;
+  bool wide;
+  const uint32_t *rows; /* NULL where `bins` has just the leaf's */
+  size_t row_stride, width, cell_stride, bin_stride;
+  double *cells;
+  uint64_t *marks;
+  int32_t *counts;
+} tally;
+
+enum { ROWS_TOGETHER = 4 };
+
+/* All bins are read before any cell is written. Where the processor may not load past a store
+ * whose address is unknown, as in many virtual machines, each would otherwise wait for the last. */
+BC_INLINE void add_few_rows(tally own, const bc_leaf_view *view, int64_t first, int count,
+                            form form) {
+  size_t bins[ROWS_TOGETHER][BC_TALLIED_TOGETHER], slots[ROWS_TOGETHER];
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++) {
+    const int64_t row = own.rows ? (int64_t)(own.rows[first + i] * own.row_stride) : first + i;
+    slots[i] = form.classes && form.marked ? view->slots[first + i] : 0;
+#pragma GCC unroll 4
+    for (int c = 0; c < own.columns; c++) bins[i][c] = bc_load_bin(own.bins[c], own.wide, row);
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++) {
+    const bc_pair pair = form.classes ? (bc_pair){view->weights[first + i]}
+                                      : ((const bc_pair *)view->pairs)[first + i];
+#pragma GCC unroll 4
+    for (size_t c = 0; c < (size_t)own.columns; c++) {
+      const size_t bin = bins[i][c];
+      double *cell = own.cells + c * own.cell_stride + bin * own.width + slots[i];
+      if (form.classes)
+        *cell += pair[0];
+      else
+        *(bc_pair *)cell += pair;
+      if (form.marked) own.marks[c * (own.bin_stride / 64) + bin / 64] |= UINT64_C(1) << bin % 64;
+      if (form.counted) own.counts[c * own.bin_stride + bin]++;
+    }
+  }
+}
+
 BC_INLINE void add_rows(bc_cutter *cutter, const bc_cut_leaf *leaf, const void *const *bins,
                         int columns, bool wide, const uint32_t *rows, form form) {
   const bc_leaf_view view = leaf->view;
-  const size_t width = 2 * pairs_of(leaf, form), cell_stride = (size_t)cutter->cell_stride,
-               bin_stride = (size_t)cutter->bin_stride;
-  const void *own[BC_TALLIED_TOGETHER];
-  double *restrict cells = cutter->cells;
-  uint64_t *restrict marks = cutter->marks;
-  int32_t *restrict counts = cutter->counts;
-  memcpy(own, bins, (size_t)columns * sizeof *own);
-  for (int64_t i = 0; i < view.count; i++) {
-    const int64_t row = rows ? rows[i] : i;
-    const bc_pair pair =
-        form.classes ? (bc_pair){view.weights[i]} : ((const bc_pair *)view.pairs)[i];
-    double *restrict slot = form.classes ? cells + view.slots[i] : cells;
-#pragma GCC unroll 4
-    for (size_t c = 0; c < (size_t)columns; c++) {
-      const size_t bin = bc_load_bin(own[c], wide, row);
-      if (form.classes)
-        slot[c * cell_stride + bin * width] += pair[0];
-      else
-        *(bc_pair *)(slot + c * cell_stride + bin * width) += pair;
-      if (form.marked) marks[c * (bin_stride / 64) + bin / 64] |= UINT64_C(1) << bin % 64;
-      if (form.counted) counts[c * bin_stride + bin]++;
-    }
+  tally own = {.columns = columns,
+               .wide = wide,
+               .rows = rows,
+               .row_stride = leaf->row_stride,
+               .width = has_planes(form) ? 1 : 2 * pairs_of(leaf, form),
+               .cell_stride = (size_t)cutter->cell_stride,
+               .bin_stride = (size_t)cutter->bin_stride,
+               .cells = cutter->cells,
+               .marks = cutter->marks,
+               .counts = cutter->counts};
+  memcpy(own.bins, bins, (size_t)columns * sizeof *bins);
+  for (int64_t i = 0, run = 0; i < view.count; own.cells += cutter->plane_stride) {
+    const int64_t end = has_planes(form) ? leaf->class_ends[run++] : view.count;
+    for (; i + ROWS_TOGETHER <= end; i += ROWS_TOGETHER)
+      add_few_rows(own, &view, i, ROWS_TOGETHER, form);
+    for (; i < end; i++) add_few_rows(own, &view, i, 1, form);
   }
+}
+
+/* Takes a bin's kth pair, and leaves zero. */
+BC_INLINE bc_pair take_pair(double *cells, size_t bin, size_t k, size_t pairs, size_t plane_stride,
+                            form form) {
+  if (!has_planes(form)) {
+    bc_pair *own = (bc_pair *)cells + bin * pairs + k, taken = *own;
+    *own = (bc_pair){0};
+    return taken;
+  }
+  double *own = cells + 2 * k * plane_stride + bin;
+  const bc_pair taken = {own[0], own[plane_stride]};
+  own[0] = own[plane_stride] = 0;
+  return taken;
 }
 
 /* Lists the bins that have rows, in order, and returns how many there are. */
 BC_INLINE int32_t form_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int place,
                               size_t bin_count, form form) {
-  const size_t pairs = pairs_of(leaf, form);
-  bc_pair *restrict cells = (bc_pair *)(cutter->cells + place * cutter->cell_stride),
-                    *restrict groups = (bc_pair *)cutter->groups;
+  const size_t pairs = pairs_of(leaf, form), plane_stride = (size_t)cutter->plane_stride;
+  double *restrict cells = cutter->cells + place * cutter->cell_stride;
+  bc_pair *restrict groups = (bc_pair *)cutter->groups;
   double *restrict weights = cutter->group_weights;
   int32_t *restrict counts = cutter->counts + place * cutter->bin_stride, *restrict group_counts =
                                                                               cutter->group_counts;
   uint64_t *restrict marks = cutter->marks + place * cutter->bin_stride / 64;
   uint16_t *restrict bins = cutter->group_bins;
   size_t count = 0;
-#define MOVE_CELLS(bin)                                                   \
-  do {                                                                    \
-    bc_pair sum = {0};                                                    \
-    for (size_t k = 0; k < pairs; k++) {                                  \
-      sum += groups[count * pairs + k] = cells[(bin) * pairs + k];        \
-      cells[(bin) * pairs + k] = (bc_pair){0};                            \
-      __asm__("" : : "r"(k)); /* a call to memset would take longer */    \
-    }                                                                     \
-    const double weight = form.classes ? sum[0] + sum[1] : sum[1];        \
-    if (form.classes) weights[count] = weight;                            \
-    if (form.counted) group_counts[count] = counts[bin], counts[bin] = 0; \
-    bins[count] = (uint16_t)(bin);                                        \
-    count += form.marked || weight > 0;                                   \
-  } while (0)
-  for (size_t bin = 0; !form.marked && bin < bin_count; bin++) MOVE_CELLS(bin);
-  for (size_t word = 0; form.marked && word * 64 < bin_count; marks[word++] = 0)
-    for (uint64_t bits = marks[word]; bits; bits &= bits - 1) {
+  /* Marks come first here too, so that no store's address waits for a cell. */
+  for (size_t word = 0; !form.marked && word * 64 < bin_count; word++) {
+    const size_t size = BC_MIN(64, bin_count - word * 64);
+    uint64_t bits = 0, any[64] = {0};
+    for (size_t k = 0; has_planes(form) && k < 2 * pairs; k++)
+      for (size_t i = 0; i < size; i++)
+        any[i] |= bc_double_bits(cells[k * plane_stride + word * 64 + i]);
+    for (size_t i = size; i--;)
+      bits =
+          2 * bits + !!(has_planes(form) ? any[i] : bc_double_bits(cells[2 * (word * 64 + i) + 1]));
+    marks[word] = bits;
+  }
+  for (size_t word = 0; word * 64 < bin_count; marks[word++] = 0)
+    for (uint64_t bits = marks[word]; bits; bits &= bits - 1, count++) {
       const size_t bin = word * 64 + (size_t)__builtin_ctzll(bits);
-      MOVE_CELLS(bin);
+      bc_pair sum = {0};
+      for (size_t k = 0; k < pairs; k++) {
+        sum += groups[count * pairs + k] = take_pair(cells, bin, k, pairs, plane_stride, form);
+        __asm__("" : : "r"(k)); /* a call to memset would take longer */
+      }
+      if (form.classes) weights[count] = sum[0] + sum[1];
+      if (form.counted) group_counts[count] = counts[bin], counts[bin] = 0;
+      bins[count] = (uint16_t)bin;
     }
-#undef MOVE_CELLS
   return (int32_t)count;
 }
 
@@ -103,8 +163,10 @@ BC_INLINE int32_t scan_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_
   const size_t pairs = pairs_of(leaf, form);
   const bool by_error = leaf->impurity == BC_ERROR;
   const bc_pair *restrict group = (const bc_pair *)cutter->groups + (size_t)first * pairs;
-  bc_pair *restrict left = (bc_pair *)cutter->left, sums = {0};
+  bc_pair few[FEW_PAIRS], sums = {0};
+  bc_pair *restrict left = form.pairs ? few : (bc_pair *)cutter->left;
   const double per_weight = 1 / view.weight;
+  const double bar = by_error ? 0 : cutter->best.gain / leaf->gain_factor * (1 - BC_SLACK);
   double top = -1;
   int32_t best = -1, rows = 0;
   if (form.classes) memset(left, 0, pairs * sizeof *left);
@@ -122,10 +184,12 @@ BC_INLINE int32_t scan_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_
       rows += cutter->group_counts[at];
       allowed &= BC_MIN(rows, view.count - rows) >= view.least_rows;
     }
-    double score = (form.classes ? squares[0] + squares[1] : sums[0] * sums[0]) / (sums[1] * right);
-    if (by_error) score = error_gain(leaf, cutter->left, sums);
-    score = allowed ? score : -1;
-    best = score > top ? at : best;
+    const double square = form.classes ? squares[0] + squares[1] : sums[0] * sums[0];
+    /* Most cuts cannot beat the best of any column so far, and showing that takes no division. */
+    if (__builtin_expect(square < bar * (sums[1] * right), 1) || !allowed) continue;
+    const double score =
+        by_error && !form.pairs ? error_gain(leaf, cutter->left, sums) : square / (sums[1] * right);
+    best += (at - best) & -(score > top);
     top = BC_MAX(score, top);
   }
   *gain = by_error ? top : top * leaf->gain_factor;
@@ -193,34 +257,47 @@ BC_INLINE void search_column(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t
   }
 }
 
+BC_INLINE void search_any_column(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t draw,
+                                 int place, form own) {
+  const bool is_plain = own.classes && !own.counted && leaf->impurity != BC_ERROR;
+#define SEARCH(pairs) \
+  search_column(cutter, leaf, draw, place, (form){own.classes, own.counted, own.marked, pairs})
+  switch (is_plain ? pairs_of(leaf, own) : 0) {
+    case 2: SEARCH(2); break;
+    case 3: SEARCH(3); break;
+    case 4: SEARCH(4); break;
+    case FEW_PAIRS: SEARCH(FEW_PAIRS); break;
+    default: SEARCH(0);
+  }
+#undef SEARCH
+}
+
 BC_INLINE void try_columns(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin, int32_t end,
                            form form) {
   for (int columns; begin < end; begin += columns) {
     const void *bins[BC_TALLIED_TOGETHER];
-    const bc_column *column = NULL;
-    for (columns = 0; columns < BC_MIN(BC_TALLIED_TOGETHER, end - begin);
-         bins[columns++] = column->bins) {
-      column = &leaf->columns[leaf->drawn[begin + columns]];
-      if (column->rows || bc_column_is_wide(column)) break;
-    }
+    for (columns = 0; columns < BC_MIN(BC_TALLIED_TOGETHER, end - begin); columns++)
+      if (!(bins[columns] = bc_leaf_bytes(leaf, leaf->drawn[begin + columns]))) break;
+    const bc_column *column = &leaf->columns[leaf->drawn[begin]];
     switch (columns) {
       case 4: add_rows(cutter, leaf, bins, 4, false, leaf->rows, form); break;
       case 3: add_rows(cutter, leaf, bins, 3, false, leaf->rows, form); break;
       case 2: add_rows(cutter, leaf, bins, 2, false, leaf->rows, form); break;
       case 1: add_rows(cutter, leaf, bins, 1, false, leaf->rows, form); break;
       default:
-        bins[0] = bc_column_gather(column, leaf->rows, leaf->view.count, cutter->bins);
+        bc_gather_runs(column, leaf->rows, leaf->view.count, cutter->bins);
+        bins[0] = cutter->bins;
         add_rows(cutter, leaf, bins, columns = 1, bc_column_is_wide(column), NULL, form);
     }
     for (int place = 0; place < columns; place++)
-      search_column(cutter, leaf, begin + place, place, form);
+      search_any_column(cutter, leaf, begin + place, place, form);
   }
 }
 
 void bc_try_best_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin, int32_t end) {
   const bool classes = leaf->view.class_count > 0, marked = leaf->view.count < cutter->bin_stride;
 #define TRY(classes, counted, marked) \
-  try_columns(cutter, leaf, begin, end, (form){classes, counted, marked})
+  try_columns(cutter, leaf, begin, end, (form){classes, counted, marked, 0})
   if (leaf->view.least_rows > 1)
     classes ? TRY(true, true, marked) : TRY(false, true, marked);
   else if (marked)

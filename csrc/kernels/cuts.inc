@@ -1,6 +1,6 @@
 /* Scores given cuts of a leaf's rows, with a lane for each of several columns. */
 
-enum { LANE_PARTS = BC_CUT_LANES / F64_LANES, CONVERTED_ROWS = 32 };
+enum { LANE_PARTS = BC_CUT_LANES / F64_LANES };
 
 typedef struct {
   f64v sum[LANE_PARTS], weight[LANE_PARTS], rows[LANE_PARTS];
@@ -8,21 +8,21 @@ typedef struct {
 
 BC_INLINE f64v kept_where(i64v mask, double value) { return (f64v)((i64v)splat_f64(value) & mask); }
 
-BC_INLINE void widen_bins(const uint16_t *restrict bins, int32_t count, double *restrict out) {
-  for (int32_t row = 0; row < count; row++)
-#pragma GCC unroll 1
-    for (int lane = 0; lane < BC_CUT_LANES; lane++)
-      out[row * BC_CUT_LANES + lane] = bins[row * BC_CUT_LANES + lane];
+/* One part of a row's lanes. Lane by lane, since compilers see that this is one widening load. */
+BC_INLINE i64v widen_bins(const uint16_t *bins, int part) {
+  i64v wide;
+#pragma GCC unroll 8
+  for (int lane = 0; lane < F64_LANES; lane++) wide[lane] = bins[part * F64_LANES + lane];
+  return wide;
 }
 
-BC_INLINE void add_left_rows(const bc_leaf_view *leaf, bool classes, bool counted, int32_t first,
-                             int32_t count, const double *bins, const double *cut, lane_sums *left,
+BC_INLINE void add_left_rows(const bc_leaf_view *leaf, bool classes, bool counted,
+                             const uint16_t *bins, const i64v *above, lane_sums *left,
                              double *restrict by_class) {
-  for (int32_t i = first; i < first + count; i++, bins += BC_CUT_LANES)
+  for (int32_t i = 0; i < leaf->count; i++, bins += BC_CUT_LANES)
 #pragma GCC unroll 4
     for (int part = 0; part < LANE_PARTS; part++) {
-      const i64v is_left =
-          (i64v)(load_f64(bins + part * F64_LANES) <= load_f64(cut + part * F64_LANES));
+      const i64v is_left = above[part] > widen_bins(bins, part);
       const f64v weight = kept_where(is_left, classes ? leaf->weights[i] : leaf->pairs[2 * i + 1]);
       left->weight[part] += weight;
       if (counted) left->rows[part] += kept_where(is_left, 1);
@@ -48,18 +48,16 @@ BC_INLINE void score_cuts_as(const bc_leaf_view *view, bool classes, bool counte
                              const uint16_t *bins, const uint16_t *cuts, int32_t cut_count,
                              double *by_class, double *scores, double *best_cuts) {
   const bc_leaf_view leaf = *view;
-  double block[CONVERTED_ROWS * BC_CUT_LANES], cut[BC_CUT_LANES];
-  f64v top[LANE_PARTS], top_cut[LANE_PARTS] = {{0}};
+  f64v top[LANE_PARTS];
+  i64v top_above[LANE_PARTS] = {{0}};
   for (int part = 0; part < LANE_PARTS; part++) top[part] = splat_f64(-1);
   for (int32_t at = 0; at < cut_count; at++) {
     lane_sums left = {0};
-    widen_bins(cuts + at * BC_CUT_LANES, 1, cut);
-    for (int32_t first = 0; first < leaf.count; first += CONVERTED_ROWS) {
-      const int32_t count = BC_MIN(CONVERTED_ROWS, leaf.count - first);
-      if (!at || leaf.count > CONVERTED_ROWS)
-        widen_bins(bins + (int64_t)first * BC_CUT_LANES, count, block);
-      add_left_rows(&leaf, classes, counted, first, count, block, cut, &left, by_class);
-    }
+    i64v above[LANE_PARTS];
+#pragma GCC unroll 4
+    for (int part = 0; part < LANE_PARTS; part++)
+      above[part] = widen_bins(cuts + at * BC_CUT_LANES, part) + 1;
+    add_left_rows(&leaf, classes, counted, bins, above, &left, by_class);
 #pragma GCC unroll 4
     for (int part = 0; part < LANE_PARTS; part++) {
       const f64v weight = left.weight[part], right = leaf.weight - weight, rows = left.rows[part];
@@ -70,12 +68,13 @@ BC_INLINE void score_cuts_as(const bc_leaf_view *view, bool classes, bool counte
       if (counted)
         better &= (i64v)(min_f64(rows, (double)leaf.count - rows) >= (double)leaf.least_rows);
       top[part] = select_f64(better, score, top[part]);
-      top_cut[part] = select_f64(better, load_f64(cut + part * F64_LANES), top_cut[part]);
+      top_above[part] = (i64v)select_f64(better, (f64v)above[part], (f64v)top_above[part]);
     }
   }
   for (int part = 0; part < LANE_PARTS; part++) {
     store_f64(scores + part * F64_LANES, top[part]);
-    store_f64(best_cuts + part * F64_LANES, top_cut[part]);
+    const i64v rounded = top_above[part] + (int64_t)bc_double_bits(BC_ROUNDER);
+    store_f64(best_cuts + part * F64_LANES, (f64v)rounded - (BC_ROUNDER + 1));
   }
 }
 
