@@ -89,7 +89,7 @@ typedef struct {
                         uint32_t *left, uint32_t *right);
   /* Leaves of BC_BLOCK_ROWS rows after at most BC_REPLAY_STEPS steps, reading `sources`. */
   void (*replay)(const bc_step *steps, int32_t count, const void *const *sources, uint32_t *leaves);
-  /* One row's leaves in BC_TREE_LANES trees. `bins` can be read up to a multiple of 16. */
+  /* One row's leaves in BC_TREE_LANES trees. */
   void (*replay_row)(const bc_lane_step *steps, int32_t count, const uint8_t *bins,
                      int32_t bin_count, uint32_t *leaves);
   void (*add_leaf_values)(const uint32_t *leaves, int64_t count, const double *values,

@@ -91,8 +91,9 @@ static void replay(const bc_step *steps, int32_t count, const void *const *sourc
   for (int i = 0; i < BC_BLOCK_ROWS; i++) out[i] = bytes[i];
 }
 
+/* `bins` have their top bits flipped. */
 BC_INLINE void replay_lanes(const bc_lane_step *steps, int32_t count, const uint8_t *restrict bins,
-                            int32_t bin_count, uint32_t *restrict out) {
+                            int32_t bin_count, bool has_missing, uint32_t *restrict out) {
   enum { PARTS = BC_TREE_LANES / U8_LANES };
   u8v leaves[PARTS] = {{0}}, new_leaf = {0};
   for (const bc_lane_step *step = steps; step < steps + count; step++) {
@@ -100,9 +101,10 @@ BC_INLINE void replay_lanes(const bc_lane_step *steps, int32_t count, const uint
 #pragma GCC unroll 4
     for (int part = 0; part < PARTS; part++) {
       const int at = part * U8_LANES;
-      u8v bin = look_up(bins, bin_count, load_u8(step->source + at)) - load_u8(step->wrap + at);
-      u8v moving =
-          (u8v)(bin > load_u8(step->limit + at)) & (u8v)(leaves[part] == load_u8(step->leaf + at));
+      const u8v bin = look_up(bins, bin_count, load_u8(step->source + at));
+      u8v moving = (u8v)((i8v)bin > (i8v)load_u8(step->limit + at));
+      if (has_missing) moving |= (u8v)(bin == 0x80) & load_u8(step->missing_right + at);
+      moving &= (u8v)(leaves[part] == load_u8(step->leaf + at));
       leaves[part] = select_bytes(moving, new_leaf, leaves[part]);
     }
   }
@@ -113,10 +115,16 @@ BC_INLINE void replay_lanes(const bc_lane_step *steps, int32_t count, const uint
 
 static void replay_row(const bc_lane_step *steps, int32_t count, const uint8_t *bins,
                        int32_t bin_count, uint32_t *leaves) {
-  if (bin_count > 16 && bin_count <= 32)
-    replay_lanes(steps, count, bins, 32, leaves);
-  else
-    replay_lanes(steps, count, bins, bin_count, leaves);
+  uint8_t flipped[BC_LANE_SOURCES] = {0}, has_missing = false;
+  for (int32_t i = 0; i < bin_count; i++) {
+    flipped[i] = bins[i] ^ 0x80;
+    has_missing |= bins[i] == BC_MISSING_BIN;
+  }
+#define REPLAY(width)                                                     \
+  (has_missing ? replay_lanes(steps, count, flipped, width, true, leaves) \
+               : replay_lanes(steps, count, flipped, width, false, leaves))
+  bin_count <= 16 ? REPLAY(16) : bin_count <= 32 ? REPLAY(32) : REPLAY(bin_count);
+#undef REPLAY
 }
 
 static void add_leaf_values(const uint32_t *restrict leaves, int64_t count,

@@ -15,6 +15,7 @@ enum {
   BC_PAIR_LANES = 8,     /* pairs of a query's rows that are weighed at a time */
   BC_CUT_LANES = 8,      /* columns whose cuts of a leaf are scored at a time */
   BC_TREE_LANES = 64,    /* trees that one row is replayed through at a time */
+  BC_LANE_SOURCES = 128, /* the most columns that those may read */
   BC_LEAF_COPIES = 4,    /* of each leaf's sums, so that neighbouring rows do not wait in turn */
 };
 
@@ -120,9 +121,11 @@ typedef struct {
   bc_test test;
 } bc_step;
 
-/* The nth steps of several trees. A row goes right if its bin less `wrap` is above `limit`. */
+/* The nth steps of several trees. `limit` is the highest bin on the left with its top bit flipped,
+ * for a signed comparison, and `missing_right` is a mask. */
 typedef struct {
-  uint8_t leaf[BC_TREE_LANES], source[BC_TREE_LANES], wrap[BC_TREE_LANES], limit[BC_TREE_LANES];
+  uint8_t leaf[BC_TREE_LANES], source[BC_TREE_LANES], limit[BC_TREE_LANES];
+  uint8_t missing_right[BC_TREE_LANES];
 } bc_lane_step;
 
 /* Full-precision sums of one leaf, in fixed point. */

@@ -36,6 +36,11 @@ typedef struct {
 
 static bool is_large(const bc_tree *tree) { return tree->node_count / 2 > BC_REPLAY_STEPS; }
 
+static bool has_categories(const bc_column *columns, int32_t count) {
+  while (count && !columns[count - 1].categorical) count--;
+  return count;
+}
+
 static int32_t source_of(const compiler *c, int32_t column) {
   int32_t *source = &c->column_sources[column];
   if (!*source) {
@@ -66,7 +71,7 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
     c->leaf_numbers[node->left + 1] = bc_split_number(node) + 1;
   }
   const uint16_t *levels = tree->levels;
-  route->plain = true;
+  route->narrow = true;
   for (int32_t step = 0; step < route->step_count; step++) {
     const int32_t index = c->split_nodes[step];
     const bc_node *node = &tree->nodes[index];
@@ -74,9 +79,9 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
     const bc_step made = {c->leaf_numbers[index], source_of(c, node->feature),
                           bc_make_test(node, levels, column)};
     levels += node->level_count;
-    route->plain &= !column->categorical && !made.test.wide;
+    route->narrow &= !made.test.wide;
     if (route->nodes)
-      route->nodes[index] = bc_make_walk_node(&c->router->arena, node->left, &made.test,
+      route->nodes[index] = bc_make_walk_node(&c->router->tests, node->left, &made.test,
                                               column->bin_count, made.source);
     else
       route->steps[step] = made;
@@ -102,14 +107,18 @@ bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_c
   int32_t *ranges = BC_TAKE(&arena, int32_t, range_count);
   int32_t *source_columns = BC_TAKE(&arena, int32_t, BC_MIN(leaf_count, column_count));
   int32_t *work = BC_TAKE(&arena, int32_t, column_count + 2 * most_nodes);
+  bc_walk_tests tests = {0};
+  if (walk_count)
+    bc_walk_tests_take(&tests, &arena, has_categories(columns, column_count) * walk_count / 2);
   if (arena.failed) {
     bc_arena_free(&arena);
     return NULL;
   }
-  *router = (bc_router){arena, tree_count, 0, routes, walk_count > 0, source_columns};
+  *router = (bc_router){arena, tree_count, 0, routes, walk_count > 0, source_columns, tests};
   compiler c = {router, columns, work, work + column_count, work + column_count + most_nodes};
   for (const bc_tree *tree = trees; tree < trees + tree_count; tree++, routes++) {
     *routes = (bc_route){.step_count = tree->node_count / 2,
+                         .tests = &router->tests,
                          .values = values,
                          .classes = tree->classes,
                          .shares = tree->shares};
@@ -121,9 +130,7 @@ bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_c
     if (tree->share_count) routes->share_ranges = ranges, ranges += tree->node_count + 1;
     compile_tree(&c, tree, routes);
   }
-  if (!router->arena.failed) return router;
-  bc_router_destroy(router);
-  return NULL;
+  return router;
 }
 
 void bc_router_destroy(bc_router *router) {
@@ -163,7 +170,8 @@ void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *ma
 
 void bc_route_block(const bc_route *route, const bc_block *block, uint32_t *leaves) {
   if (route->nodes)
-    bc_walk_block(route->nodes, route->plain, block->sources, block->row_count, leaves);
+    bc_walk_block(route->nodes, route->tests, route->narrow, block->sources, block->row_count,
+                  leaves);
   else
     bc_kernels->replay(route->steps, route->step_count, block->sources, leaves);
 }

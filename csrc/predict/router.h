@@ -10,7 +10,8 @@ typedef struct {
   int32_t step_count;
   bc_step *steps;      /* to replay a small tree */
   bc_walk_node *nodes; /* to walk a large one */
-  bool plain;
+  const bc_walk_tests *tests;
+  bool narrow;           /* no split is on a column of two bytes */
   double *values;        /* of the leaves, by leaf number */
   int32_t *share_ranges; /* by leaf: where its shares begin and end; NULL if it has a value */
   const uint16_t *classes;
@@ -23,6 +24,7 @@ typedef struct {
   bc_route *routes;
   bool has_large_trees;
   int32_t *source_columns; /* the columns that the steps read */
+  bc_walk_tests tests;
 } bc_router;
 
 /* The bins of one block of rows. Each thread needs its own. */

@@ -39,14 +39,17 @@ def check_replay_row(kernels, rng, count):
     )
     steps = np.array(
         [
-            [rng.integers(high, size=lanes) for high in (index + 1, width, 2, 256)]
+            [rng.integers(high, size=lanes) for high in (index + 1, width, 256, 2)]
             for index in range(count)
         ]
     )
-    kernels.replay_row(kernels.place(steps, np.uint8), count, bins, width, found)
+    bins[rng.random(width) < rng.choice([0, 0.3])] = 0
+    stored = (steps ^ [[0], [0], [0x80], [0]]) * [[1], [1], [1], [255]]
+    kernels.replay_row(kernels.place(stored, np.uint8), count, bins, width, found)
     leaves = np.zeros(lanes, int)
-    for index, (leaf, source, wrap, limit) in enumerate(steps):
-        leaves[(leaves == leaf) & ((bins[source] - wrap) % 256 > limit)] = index + 1
+    for index, (leaf, source, limit, missing_right) in enumerate(steps):
+        goes_right = np.where(bins[source], bins[source] > limit, missing_right > 0)
+        leaves[(leaves == leaf) & goes_right] = index + 1
     equal(found, leaves)
 
 
