@@ -12,7 +12,7 @@
 #include "base/arena.h"
 
 /* Jobs come microseconds apart, so idle workers spin, then yield, and only then sleep. */
-enum { SPINS_PER_YIELD = 256, YIELDS_BEFORE_SLEEP = 256 };
+enum { SPINS_PER_YIELD = 256, YIELDS_BEFORE_SLEEP = 256, YIELDS_BEFORE_PULLING = 16 };
 
 typedef struct {
   bc_task *task;
@@ -26,6 +26,7 @@ typedef struct {
   job job;
   bc_pool *pool;
   pthread_t thread;
+  atomic_bool has_left;
 } lane;
 
 struct bc_pool {
@@ -53,7 +54,16 @@ static void move_off_core(pthread_t thread, int core) {
   if (!pthread_setaffinity_np(thread, sizeof others, &others))
     pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
+
+static void pull_to_core(pthread_t thread, int core) {
+  cpu_set_t own;
+  if (core < 0) return;
+  CPU_ZERO(&own);
+  CPU_SET(core, &own);
+  pthread_setaffinity_np(thread, sizeof own, &own);
+}
 #else
+static void pull_to_core(pthread_t thread, int core) { (void)thread, (void)core; }
 static int current_core(void) { return -1; }
 static void move_off_core(pthread_t thread, int core) { (void)thread, (void)core; }
 #endif
@@ -113,6 +123,9 @@ static void *work(void *argument) {
     drain_lanes(pool, (int)(own - pool->lanes));
     wait_for_call(pool, own);
   }
+  pthread_mutex_lock(&pool->lock);
+  atomic_store(&own->has_left, true);
+  pthread_mutex_unlock(&pool->lock);
   return NULL;
 }
 
@@ -137,6 +150,20 @@ static void wake_workers(bc_pool *pool) {
   pthread_mutex_unlock(&pool->lock);
 }
 
+/* A worker that is queued behind another process would hold up the caller for a whole time slice,
+ * so it ends on the caller's core. The lock keeps it alive while it is moved. */
+static void join_workers(bc_pool *pool) {
+  unsigned attempt = 1;
+  for (lane *own = pool->lanes + 1; own < pool->lanes + pool->started; own++) {
+    while (!atomic_load(&own->has_left) && attempt < SPINS_PER_YIELD * YIELDS_BEFORE_PULLING)
+      wait_briefly(attempt++);
+    pthread_mutex_lock(&pool->lock);
+    if (!atomic_load(&own->has_left)) pull_to_core(own->thread, current_core());
+    pthread_mutex_unlock(&pool->lock);
+    pthread_join(own->thread, NULL);
+  }
+}
+
 bc_pool *bc_pool_create(int threads) {
   bc_arena arena = {0};
   int size = BC_MAX(1, BC_MIN(threads, BC_MAX_THREADS));
@@ -157,8 +184,7 @@ void bc_pool_destroy(bc_pool *pool) {
   if (owns_threads(pool)) {
     atomic_store(&pool->stopping, true);
     wake_workers(pool);
-    for (int worker = 1; worker < pool->started; worker++)
-      pthread_join(pool->lanes[worker].thread, NULL);
+    join_workers(pool);
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
   }
