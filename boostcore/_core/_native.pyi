@@ -170,6 +170,9 @@ def move_splits(
 ) -> None:
     """Gives each split its table's entry of `tables`, and its place's entry of `bins`."""
 
+def interleave(planes: Array, items: Array) -> None:
+    """Writes the transpose of `planes` to `items`. Both are matrices of bytes."""
+
 class Router:
     """Trees over columns of these shapes. Raises ValueError unless they are well formed."""
 

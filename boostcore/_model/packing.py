@@ -5,6 +5,7 @@ import struct
 import numpy as np
 import pyarrow as pa
 
+from boostcore import _core
 from boostcore._types import Array
 
 CHUNK_ITEMS = 1 << 15
@@ -38,5 +39,5 @@ def unpack(content: memoryview, dtype: np.dtype, count: int) -> tuple[Array, mem
             planes = stored if length == chunk.size else pa.decompress(stored, chunk.size, "zstd")
         except (OSError, struct.error) as error:
             raise ValueError(f"an array cannot be unpacked: {error}") from error
-        chunk[...] = np.frombuffer(planes, np.uint8).reshape(dtype.itemsize, len(chunk)).T
+        _core.interleave(np.frombuffer(planes, np.uint8).reshape(dtype.itemsize, -1), chunk)
     return items.view(dtype).reshape(count), content
