@@ -68,7 +68,7 @@ class Links:
         inbox = getattr(Links._by_name.get((name, rank)), "_inboxes", {}).get(sender)
         try:
             while inbox is not None:
-                inbox.put(await comm.read())
+                inbox.put((await comm.read())[0])
         except OSError:
             pass
         finally:
@@ -81,7 +81,7 @@ class Links:
             # A large one goes as a frame of its own, which saves copies.
             is_large = len(message) > LARGE_MESSAGE
             await self._outgoing[other].write(
-                to_serialize(memoryview(message)) if is_large else message
+                [to_serialize(memoryview(message)) if is_large else message]
             )
         except (OSError, asyncio.CancelledError):
             self.close()
