@@ -51,14 +51,19 @@ BC_INLINE void first_pass(const uint8_t *restrict codes, size_t stride, int colu
   }
 }
 
+/* Memory would be idle here, so the `next` rows' codes are brought as far as the L2 cache. */
 BC_INLINE void later_pass(const uint64_t *restrict stage, size_t row_words, int offset, int columns,
-                          int32_t count, uint64_t *restrict slots) {
-  for (int32_t i = 0; i < count; i++, stage += row_words)
+                          int32_t count, const uint8_t *codes, size_t stride, const uint32_t *next,
+                          uint64_t *restrict slots) {
+  for (const uint32_t *end = next + count; next < end; next++, stage += row_words) {
+    __builtin_prefetch(codes + *next * stride, 0, 2);
     add_row((const uint8_t *)(stage + 1) + offset, columns, *stage, slots);
+  }
 }
 
 static void add_in_passes(const uint8_t *codes, size_t stride, int columns, const uint32_t *rows,
-                          int32_t count, const uint64_t *words, uint64_t *slots, uint64_t *stage) {
+                          int32_t count, const uint32_t *next, const uint64_t *words,
+                          uint64_t *slots, uint64_t *stage) {
   /* The passes are about equally wide, which leaves each with 8 columns or more. */
   const int later_passes = (columns - 1) / PASS_COLUMNS;
   int done = columns / (later_passes + 1);
@@ -91,10 +96,10 @@ static void add_in_passes(const uint8_t *codes, size_t stride, int columns, cons
   }
   for (int left = later_passes, unstaged = done; left; left--) {
     int width = (columns - done) / left;
-#define LATER(later, n)                                               \
-  case n:                                                             \
-    later_pass(stage, staged_words(later), done - unstaged, n, count, \
-               slots + done * BC_BYTE_SLOTS);                         \
+#define LATER(later, n)                                                                    \
+  case n:                                                                                  \
+    later_pass(stage, staged_words(later), done - unstaged, n, count, codes, stride, next, \
+               slots + done * BC_BYTE_SLOTS);                                              \
     break;
     switch (width) { UP_TO_16(LATER, later_passes) }
     done += width;
@@ -108,9 +113,10 @@ static void add_bytes(const uint8_t *codes, size_t stride, int columns, const ui
                       int32_t count, const uint64_t *words, uint64_t *slots) {
   uint64_t stage[STAGE_WORDS + 1];
   const int32_t step = STAGE_WORDS / (int32_t)staged_words((columns - 1) / PASS_COLUMNS);
-  for (int32_t done = 0; done < count; done += step)
-    add_in_passes(codes, stride, columns, rows + done, BC_MIN(step, count - done), words, slots,
-                  stage);
+  for (int32_t done = 0; done < count; done += step) {
+    const int32_t size = BC_MIN(step, count - done), next = BC_MIN(done + size, count - size);
+    add_in_passes(codes, stride, columns, rows + done, size, rows + next, words, slots, stage);
+  }
 }
 
 static void add_wide(const uint16_t *restrict bins, const uint32_t *restrict rows, int32_t count,
