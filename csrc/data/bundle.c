@@ -137,9 +137,12 @@ static int compare_keys(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-void bc_sort_fullest_first(const bc_plan *plan, int64_t *columns, int32_t count) {
+static int32_t fullness(const bc_profile *profile) { return (int32_t)profile->off_default; }
+
+void bc_sort_columns(const bc_plan *plan, int32_t (*rank)(const bc_profile *), int64_t *columns,
+                     int32_t count) {
   for (int32_t i = 0; i < count; i++)
-    columns[i] |= (BC_MAX_ROWS - plan->profiles[columns[i]].off_default) << 32;
+    columns[i] |= (int64_t)(INT32_MAX - rank(&plan->profiles[columns[i]])) << 32;
   qsort(columns, (size_t)count, sizeof *columns, compare_keys);
   for (int32_t i = 0; i < count; i++) columns[i] &= INT32_MAX;
 }
@@ -164,6 +167,6 @@ void bc_bundle_columns(bc_plan *plan) {
     else if (profile->off_default)
       start_bundle(plan, c);
   }
-  bc_sort_fullest_first(plan, order, count);
+  bc_sort_columns(plan, fullness, order, count);
   fit_columns(plan, order, count);
 }

@@ -73,7 +73,13 @@ static void add_wide_groups(bc_plan *plan) {
   }
 }
 
-/* Fullest first, so that the features that a leaf can still split on lie together. */
+/* Fullest first, so that the features that a leaf can still split on lie together. Those about as
+ * full go by their bins, which makes the loops over a feature's bins predictable. */
+static int32_t sparse_rank(const bc_profile *profile) {
+  const int32_t fullness = (int32_t)(bc_float_bits((float)profile->off_default) >> 22);
+  return fullness * BC_MAX_BINS + profile->last_bin; /* two steps of fullness to an octave */
+}
+
 static void add_sparse_groups(bc_plan *plan, int64_t *order) {
   bc_layout *layout = plan->layout;
   const int64_t row_count = layout->table_rows;
@@ -83,7 +89,7 @@ static void add_sparse_groups(bc_plan *plan, int64_t *order) {
     for (int32_t c = bundle->first_member; bundle->sparse && c >= 0;
          c = plan->profiles[c].next_member)
       order[count++] = c;
-  bc_sort_fullest_first(plan, order, count);
+  bc_sort_columns(plan, sparse_rank, order, count);
   bc_group *group = NULL;
   int64_t entries = 0;
   for (int32_t i = 0; i < count; i++) {

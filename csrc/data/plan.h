@@ -37,7 +37,9 @@ BC_INLINE int32_t bc_other_bins(const bc_profile *profile) {
   return profile->last_bin - profile->first_bin;
 }
 
-void bc_sort_fullest_first(const bc_plan *plan, int64_t *columns, int32_t count);
+/* Highest rank first. No rank is negative. */
+void bc_sort_columns(const bc_plan *plan, int32_t (*rank)(const bc_profile *), int64_t *columns,
+                     int32_t count);
 
 /* What a sparse group costs, in the time of one dense store: for each row, and for each entry. */
 #define BC_SPARSE_ROW_COST 4.0
