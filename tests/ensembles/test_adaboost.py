@@ -163,3 +163,10 @@ def test_held_out_rows_are_not_trained_on():
 def test_a_boosters_argument_is_refused_in_plain_english(argument):
     with pytest.raises(bc.ParameterError, match="is for a Booster, not an AdaBoost"):
         bc.AdaBoost().fit(*numeric(), **argument)
+
+
+def test_a_huge_alpha_leaves_the_weights_finite():
+    features = np.arange(30.0)[:, None]
+    target = np.arange(30) % 7 > 2
+    model = bc.AdaBoost(learning_rate=1000, n_estimators=3).fit(features, target)
+    assert model.sample_weights(features, target).sum() == pytest.approx(1)
