@@ -125,6 +125,23 @@ def test_partition_keys_are_typed_columns(tmp_path, quick_fit):
     assert by_day.predict({"dt": date(2024, 6, 1)}) == pytest.approx(9.5, abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("keys", "read"),
+    [
+        (["007", "7"], None),
+        (["0x1F", "12"], None),
+        (["1" * 25, "2"], None),
+        (["07", "12"], [7, 12]),
+    ],
+)
+def test_a_partition_key_that_is_an_id_stays_text(keys, read, tmp_path, quick_fit):
+    for sold, key in enumerate(keys):
+        (tmp_path / f"key={key}").mkdir()
+        pq.write_table(pa.table({"sold": [sold + 0.5] * 30}), tmp_path / f"key={key}" / "0.parquet")
+    table = quick_fit(tmp_path).predict_table(tmp_path, keep="key")
+    assert table["key"].unique().to_pylist() == (read or keys)
+
+
 def test_files_may_differ_in_compatible_types(shop, tmp_path, quick_fit):
     first, second = shop[:300], shop[300:]
     blank = second.set_column(0, "price", pa.nulls(300, pa.float64()))

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -19,10 +20,13 @@ from boostcore._data.sources.streams import reading, regroup
 from boostcore.errors import DataError
 
 KEY_TYPES = (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.bool_())
+# As numbers these would lose digits. Months, days and hours are padded to two, so 07 is no id.
+ID_KEY = re.compile("0[0-9]{2,}|0[xX].+|[0-9]{20,}")
 
 
 def _typed_keys(values: list[str | None], as_text: bool) -> pa.Array:
     text = text_array(values)
+    as_text = as_text or any(value and ID_KEY.fullmatch(value) for value in values)
     for key_type in () if as_text else KEY_TYPES:
         with contextlib.suppress(pa.ArrowInvalid):
             return text.cast(key_type)
