@@ -29,13 +29,20 @@ typedef struct {
   atomic_bool has_left;
 } lane;
 
+/* Each worker has its own. In glibc, signalling a shared condition can wait until those
+ * woken last time have run, so one stalled worker would hold up the caller. */
+typedef struct {
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  atomic_bool is_taken;
+} bed;
+
 struct bc_pool {
   bc_arena arena;
   int size, started;
   pid_t process;
   lane *lanes;
-  pthread_mutex_t lock;
-  pthread_cond_t wake;
+  bed *beds;
   atomic_int sleepers, caller_core;
   atomic_bool stopping;
   _Alignas(BC_CACHE_LINE) _Atomic int64_t unfinished;
@@ -107,11 +114,14 @@ static void wait_for_call(bc_pool *pool, lane *own) {
     if (is_called(pool, own)) return;
     wait_briefly(attempt);
   }
-  pthread_mutex_lock(&pool->lock);
+  bed *bed = &pool->beds[own - pool->lanes];
+  pthread_mutex_lock(&bed->lock);
+  atomic_store(&bed->is_taken, true);
   atomic_fetch_add(&pool->sleepers, 1);
-  if (!is_called(pool, own)) pthread_cond_wait(&pool->wake, &pool->lock);
+  if (!is_called(pool, own)) pthread_cond_wait(&bed->wake, &bed->lock);
   atomic_fetch_sub(&pool->sleepers, 1);
-  pthread_mutex_unlock(&pool->lock);
+  atomic_store(&bed->is_taken, false);
+  pthread_mutex_unlock(&bed->lock);
   int core = atomic_load(&pool->caller_core);
   if (core == current_core()) move_off_core(pthread_self(), core);
 }
@@ -123,9 +133,10 @@ static void *work(void *argument) {
     drain_lanes(pool, (int)(own - pool->lanes));
     wait_for_call(pool, own);
   }
-  pthread_mutex_lock(&pool->lock);
+  pthread_mutex_t *lock = &pool->beds[own - pool->lanes].lock;
+  pthread_mutex_lock(lock);
   atomic_store(&own->has_left, true);
-  pthread_mutex_unlock(&pool->lock);
+  pthread_mutex_unlock(lock);
   return NULL;
 }
 
@@ -145,9 +156,12 @@ static bool owns_threads(const bc_pool *pool) { return pool->process == getpid()
 static void wake_workers(bc_pool *pool) {
   if (!atomic_load(&pool->sleepers) || !owns_threads(pool)) return;
   atomic_store(&pool->caller_core, current_core());
-  pthread_mutex_lock(&pool->lock);
-  pthread_cond_broadcast(&pool->wake);
-  pthread_mutex_unlock(&pool->lock);
+  for (bed *bed = pool->beds + 1; bed < pool->beds + pool->started; bed++) {
+    if (!atomic_exchange(&bed->is_taken, false)) continue;
+    pthread_mutex_lock(&bed->lock);
+    pthread_cond_signal(&bed->wake);
+    pthread_mutex_unlock(&bed->lock);
+  }
 }
 
 /* A worker that is queued behind another process would hold up the caller for a whole time slice,
@@ -157,9 +171,10 @@ static void join_workers(bc_pool *pool) {
   for (lane *own = pool->lanes + 1; own < pool->lanes + pool->started; own++) {
     while (!atomic_load(&own->has_left) && attempt < SPINS_PER_YIELD * YIELDS_BEFORE_PULLING)
       wait_briefly(attempt++);
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_t *lock = &pool->beds[own - pool->lanes].lock;
+    pthread_mutex_lock(lock);
     if (!atomic_load(&own->has_left)) pull_to_core(own->thread, current_core());
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(lock);
     pthread_join(own->thread, NULL);
   }
 }
@@ -169,13 +184,17 @@ bc_pool *bc_pool_create(int threads) {
   int size = BC_MAX(1, BC_MIN(threads, BC_MAX_THREADS));
   bc_pool *pool = BC_TAKE(&arena, bc_pool, 1);
   lane *lanes = BC_TAKE(&arena, lane, size);
+  bed *beds = BC_TAKE(&arena, bed, size);
   if (arena.failed) {
     bc_arena_free(&arena);
     return NULL;
   }
-  *pool = (bc_pool){.arena = arena, .size = size, .process = getpid(), .lanes = lanes};
-  pthread_mutex_init(&pool->lock, NULL);
-  pthread_cond_init(&pool->wake, NULL);
+  *pool =
+      (bc_pool){.arena = arena, .size = size, .process = getpid(), .lanes = lanes, .beds = beds};
+  for (int worker = 1; worker < size; worker++) {
+    pthread_mutex_init(&beds[worker].lock, NULL);
+    pthread_cond_init(&beds[worker].wake, NULL);
+  }
   return pool;
 }
 
@@ -185,8 +204,10 @@ void bc_pool_destroy(bc_pool *pool) {
     atomic_store(&pool->stopping, true);
     wake_workers(pool);
     join_workers(pool);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->lock);
+    for (int worker = 1; worker < pool->size; worker++) {
+      pthread_cond_destroy(&pool->beds[worker].wake);
+      pthread_mutex_destroy(&pool->beds[worker].lock);
+    }
   }
   bc_arena_free(&pool->arena);
 }

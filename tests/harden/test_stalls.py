@@ -30,8 +30,8 @@ def test_a_stalled_thread_does_not_stall_the_rest(run_python):
                 sent = signal.SIGUSR2 if index else signal.SIGUSR1
                 libc.tgkill(os.getpid(), int(workers[0]), sent)
 
-        model = fit(features, target, n_jobs=2, fit_with={"callbacks": stall})
+        model = fit(features, target, n_jobs=3, fit_with={"callbacks": stall})
         assert_same_model(model, expected, features)
         print(len(workers))
     """
-    assert run_python(code) == "1"
+    assert run_python(code) == "2"
