@@ -2,7 +2,6 @@
 #include "grow/shards.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/random.h"
 #include "kernels/kernels.h"
@@ -37,7 +36,7 @@ void bc_shards_take(bc_shards *shards, bc_arena *arena, const bc_layout *layout,
 }
 
 void bc_shards_release(bc_shards *shards) {
-  for (int32_t s = 0; s < shards->count; s++) free(shards->shards[s].excess);
+  for (int32_t s = 0; s < shards->count; s++) bc_arena_free(&shards->shards[s].arena);
 }
 
 int64_t bc_leaf_rows(const bc_shards *shards, int32_t leaf) {
@@ -56,8 +55,12 @@ typedef struct {
 static bool make_room_for_excess(bc_shard *shard, int32_t more) {
   int64_t needed = (int64_t)shard->ranges[0].excess_count + more;
   if (needed <= shard->excess_capacity) return true;
-  bc_excess *grown = realloc(shard->excess, 2 * (size_t)needed * sizeof *grown);
+  bc_arena larger = {0};
+  bc_excess *grown = BC_TAKE(&larger, bc_excess, 2 * needed);
   if (!grown) return false;
+  if (shard->excess) memcpy(grown, shard->excess, (size_t)(needed - more) * sizeof *grown);
+  bc_arena_free(&shard->arena);
+  shard->arena = larger;
   shard->excess = grown;
   shard->excess_capacity = 2 * needed;
   return true;

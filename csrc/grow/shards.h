@@ -3,6 +3,7 @@
 #ifndef BC_SHARDS_H
 #define BC_SHARDS_H
 
+#include "base/arena.h"
 #include "base/pool.h"
 #include "data/layout.h"
 #include "sample/probe.h"
@@ -22,6 +23,7 @@ typedef struct {
   _Alignas(BC_CACHE_LINE) int32_t first_row, end_row;
   uint32_t shift;   /* to the table's row numbers, which all randomness goes by */
   bc_range *ranges; /* by leaf */
+  bc_arena arena;   /* holds only `excess` */
   bc_excess *excess;
   int64_t excess_capacity;
   bc_sums total;

@@ -99,3 +99,9 @@ def test_the_reference_imports_nothing_of_ours(checkout):
         assert not [own for own in imports if re.match(r"boostcore|tests(?!\.reference)", own)], (
             path
         )
+
+
+def test_the_core_allocates_only_in_arenas(checkout):
+    """Those are the allocations that test_memory.py fails in turn."""
+    calls, files = re.compile(r"\b(malloc|calloc|realloc|free)\("), (checkout / "csrc").rglob("*.*")
+    assert [path.name for path in files if calls.search(path.read_text("utf-8"))] == ["arena.c"]
