@@ -172,6 +172,9 @@ def _read_target(role: _Role, declared_type: pa.DataType) -> Target:
                 found, role.subject, "to a category type if they are classes"
             )
         labels = as_objects(found) if kind == "text" else to_numpy(found)
+        if getattr(declared_type, "value_type", None) == pa.uint64():  # levels are signed
+            labels, places = np.unique(labels.view(np.uint64), return_inverse=True)
+            numbers = places[numbers]
         is_boolean = pa.types.is_boolean(getattr(declared_type, "value_type", declared_type))
         return Target(
             role.subject, role.origin, numbers, labels.astype(bool) if is_boolean else labels

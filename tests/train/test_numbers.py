@@ -251,3 +251,10 @@ def test_rows_that_are_all_alike_never_split_on_rounding_noise():
     features[:, 0] = features[:, 0] > 0
     model = fit(features, features[:, 0] * 0.7 + 0.1, reg_lambda=0)
     assert {(node["depth"], node["threshold"]) for node in splits(model)} == {(0, 0.5)}
+
+
+def test_a_category_of_unsigned_labels_is_returned_as_given():
+    labels = np.array([2**63, 1], np.uint64)[np.arange(100) % 2]
+    features = np.arange(100.0)[:, None] % 2
+    model = fit(features, pa.array(labels).dictionary_encode())
+    assert model.predict_class(features).tolist() == labels.tolist()
