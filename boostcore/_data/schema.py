@@ -75,8 +75,7 @@ class Schema:
     @property
     def array_positions(self) -> list[int]:
         """Each feature's column in the training array, which may have had more."""
-        places = {name: place for place, name in enumerate(position_names(self.array_width or 0))}
-        return [places[name] for name in self.names]
+        return [int(name.removeprefix("f")) for name in self.names]
 
     def locate(self, source: Source) -> list[str]:
         """The source's name for each feature."""

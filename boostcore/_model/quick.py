@@ -17,7 +17,6 @@ from boostcore._data.bins import is_levels, make_binner
 from boostcore._data.buffers import to_numpy
 from boostcore._data.readings import NEAR_ZERO
 from boostcore._data.schema import Feature, Schema
-from boostcore._data.sources.base import position_names
 from boostcore._model.combination import Combination
 from boostcore._model.trees import Table, Trees
 from boostcore._types import Array, Floats
@@ -104,9 +103,8 @@ class QuickScorer:
                 return None
         if not schema.array_width:
             return self._scorer([table.feature for table in self._tables], len(schema.features))
-        by_name = {name: place for place, name in enumerate(position_names(schema.array_width))}
-        positions = [by_name.get(schema.features[table.feature].name, -1) for table in self._tables]
-        return None if -1 in positions else self._scorer(positions, schema.array_width)
+        places = schema.array_positions
+        return self._scorer([places[table.feature] for table in self._tables], schema.array_width)
 
     @functools.cached_property
     def _for_rows(self) -> _core.ArrayScorer | None:
