@@ -32,9 +32,10 @@ static void sum_rows(void *context, int64_t begin, int64_t end, int worker) {
   }
 }
 
+/* The sums wrap, since derivatives that have diverged past float32 fit no scale. */
 static void add_sums(bc_leaf_sums *total, const bc_leaf_sums *part) {
-  total->gradient += part->gradient;
-  total->hessian += part->hessian;
+  __builtin_add_overflow(total->gradient, part->gradient, &total->gradient);
+  __builtin_add_overflow(total->hessian, part->hessian, &total->hessian);
   total->count += part->count;
 }
 
