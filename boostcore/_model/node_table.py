@@ -57,7 +57,9 @@ def node_table(model: Model) -> pa.Table:
     trees, nodes = model.trees, model.trees.nodes
     is_leaf, thresholds = nodes["table"] < 0, trees.thresholds()
     tree_numbers, outputs = trees.tree_numbers(), model.combination.trees_per_round
-    names, seconds = pa.array(model.schema.names), trees.features(-1)
+    # A name may hold a lone surrogate, which Arrow's text cannot.
+    names = pa.array([name.encode(errors="replace") for name in model.schema.names], pa.string())
+    seconds = trees.features(-1)
 
     def where(present: Array, values: Array) -> pa.Array:
         return pa.array(np.ascontiguousarray(values), mask=~present)

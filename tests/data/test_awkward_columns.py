@@ -81,6 +81,10 @@ def test_unicode_round_trips(quick_fit):
     assert model.predict({"größe 🙂": "München"}) == pytest.approx(0.5, abs=0.1)
 
 
+def test_a_name_that_is_no_unicode(quick_fit):
+    assert quick_fit({"gr\udcf6": STEP * 2}, STEP).trees()["feature"][0].as_py() == "gr?"
+
+
 def test_number_categories_in_the_millions(quick_fit):
     codes = np.repeat([7_000_000, -3, 2**40, 12], 25)
     model = quick_fit({"code": codes}, STEP, categorical="code")
