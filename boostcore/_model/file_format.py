@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from boostcore._data.bins import Bins, is_levels
+from boostcore._data.buffers import text_array, to_arrow
 from boostcore._data.columns import Kind
 from boostcore._data.pairs import pair_levels
 from boostcore._data.schema import Feature, Schema
@@ -114,12 +115,22 @@ def _read_classes(dtype: str, labels: list[Any]) -> Array:
     return classes
 
 
+def _read_levels(kind: str, values: list[Any]) -> pa.Array:
+    """Not by `pa.array`, which imports pandas."""
+    if LEVEL_TYPES[kind] == pa.large_string():
+        expect(all(isinstance(value, str) for value in values), "a level is not text")
+        return text_array(values)
+    numbers = np.array(values, np.int64 if kind == "integer" else np.float64)
+    expect(numbers.tolist() == values and numbers.ndim == 1, "a level does not suit its type")
+    return to_arrow(numbers)
+
+
 def _read_values(kind: str, values: list[Any]) -> Bins:
     if kind == "thresholds":
         return np.array(values, np.float64)
     if kind == "pairs":
-        return pair_levels(*(pa.array(own, LEVEL_TYPES[side]) for side, own in values))
-    return pa.array(values, LEVEL_TYPES[kind])
+        return pair_levels(*(_read_levels(side, own) for side, own in values))
+    return _read_levels(kind, values)
 
 
 def _read_table(entry: list[Any]) -> Table:
