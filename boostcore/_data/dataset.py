@@ -66,10 +66,10 @@ class Dataset:
         self._read(data, column_arguments(locals()), max_bin, reference, n_jobs, verbose)
 
     @classmethod
-    def _with_source(cls, *arguments: Any) -> tuple["Dataset", Source]:
+    def _with_source(cls, *arguments: Any, **options: bool) -> tuple["Dataset", Source]:
         """Takes the arguments of `_read`."""
         dataset = cls.__new__(cls)
-        return dataset, dataset._read(*arguments)
+        return dataset, dataset._read(*arguments, **options)
 
     def _read(
         self,
@@ -79,13 +79,14 @@ class Dataset:
         reference: "Dataset | None",
         n_jobs: int | None,
         verbose: Verbosity,
+        **options: bool,
     ) -> Source:
         pool = _core.Pool(_core.thread_count(N_JOBS.checked("n_jobs", n_jobs)))
         verbose = VERBOSE.checked("verbose", verbose)
         self._layouts: dict[tuple[bool, float], _core.Layout] = {}
         if reference is None:
             max_bin = MAX_BIN.checked("max_bin", DEFAULT_MAX_BIN if max_bin is None else max_bin)
-            return self._bin_afresh(data, columns, max_bin, pool, verbose)
+            return self._bin_afresh(data, columns, max_bin, pool, verbose, **options)
         if not isinstance(reference, Dataset):
             raise ParameterError(f"reference= takes a Dataset, not a {type(reference).__name__}.")
         for name, value in (columns | {"max_bin": max_bin}).items():
@@ -113,7 +114,15 @@ class Dataset:
         return source
 
     def _bin_afresh(
-        self, data: Any, columns: dict[str, Any], max_bin: int, pool: _core.Pool, verbose: Verbosity
+        self,
+        data: Any,
+        columns: dict[str, Any],
+        max_bin: int,
+        pool: _core.Pool,
+        verbose: Verbosity,
+        *,
+        keeps_codes: bool = True,
+        allows_copies: bool = False,
     ) -> Source:
         given, categorical = {role: columns[role] for role in ROLES}, columns["categorical"]
         listed = categorical if isinstance(categorical, list | tuple | set) else [categorical]
@@ -127,7 +136,7 @@ class Dataset:
                 source,
                 schema,
                 self._roles,
-                not columns.get("allows_copies"),
+                not allows_copies,
                 categorical,
                 max_bin,
                 pool,
@@ -137,9 +146,7 @@ class Dataset:
         schema = self._binning.schema
         pooled = [
             index
-            for index, feature in enumerate(
-                schema.features if columns.get("keeps_codes", True) else ()
-            )
+            for index, feature in enumerate(schema.features if keeps_codes else ())
             if feature.categorical
             and feature.kind != "empty"
             and not self._roles.share.team.all(self._matrix.bins(index) > 0)

@@ -98,7 +98,12 @@ def _require_same_features(train: Dataset, earlier: Model) -> None:
 
 
 def training_data(
-    data: Any, columns: dict[str, Any], params: dict[str, Any], earlier: Model | None = None
+    data: Any,
+    columns: dict[str, Any],
+    params: dict[str, Any],
+    earlier: Model | None = None,
+    *,
+    allows_copies: bool = False,
 ) -> tuple[Dataset, Source | None]:
     if isinstance(data, Dataset):
         if given := [name for name, value in columns.items() if value is not None]:
@@ -110,8 +115,16 @@ def training_data(
     if max_bin == "auto":
         max_bin = earlier.params["max_bin"] if earlier else None
     columns = _inherit_columns(columns, earlier) if earlier else columns
-    columns = columns | {"keeps_codes": params.get("target_statistics", "none") != "none"}
-    return Dataset._with_source(data, columns, max_bin, None, params["n_jobs"], params["verbose"])
+    return Dataset._with_source(
+        data,
+        columns,
+        max_bin,
+        None,
+        params["n_jobs"],
+        params["verbose"],
+        keeps_codes=params.get("target_statistics", "none") != "none",
+        allows_copies=allows_copies,
+    )
 
 
 def split_valid(valid: Any) -> tuple[Any, Any]:

@@ -17,7 +17,7 @@ from boostcore._estimator import Estimator
 from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS
 from boostcore._loss.metrics import likeliest_class
 from boostcore._model.file_format import storable_labels
-from boostcore._train.inputs import errors_in_valid, listed_callbacks, read_inputs
+from boostcore._train.inputs import Inputs, errors_in_valid, listed_callbacks, training_data
 from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
@@ -90,10 +90,9 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         weight, query = (None if own is None else np.asarray(own) for own in (weight, query))
         columns = column_arguments(locals() | {"categorical": self.categorical})
         # scikit-learn's own tools fit on targets that copy a feature.
-        inputs = read_inputs(data, columns | {"allows_copies": True}, None, None, model._checked())
-        if eval_set is not None:
-            inputs = dataclasses.replace(inputs, valid=self._valid(eval_set, inputs.train))
-        model._fit_inputs(inputs, listed_callbacks(callbacks))
+        train, _ = training_data(data, columns, model._checked(), allows_copies=True)
+        valid = None if eval_set is None else self._valid(eval_set, train)
+        model._fit_inputs(Inputs(train, valid), listed_callbacks(callbacks))
         self.model_: Any = model
         return self
 
