@@ -6,7 +6,7 @@
 
 #include "base/common.h"
 
-/* Spare bytes after each block, so that kernels may read and prefetch past the end. */
+/* Spare bytes after each block, so that kernels may work in whole vectors and blocks. */
 #define BC_PADDING 1024
 
 typedef struct {
