@@ -76,7 +76,7 @@ def test_roles_that_do_not_line_up(frame):
 
 def test_partitions_that_disagree(frame):
     parts = [frame[:100], frame[100:].astype({"gaps": str})]
-    data = dd.from_map(parts.__getitem__, [0, 1], meta=frame[:0], enforce_metadata=False)
+    data = dd.from_map(lambda at: parts[at], [0, 1], meta=frame[:0], enforce_metadata=False)
     with pytest.raises(bc.DataError, match=r"'gaps' is double in partition 0 and .*string in"):
         fit(data)
 

@@ -131,7 +131,7 @@ def test_partitions_that_differ_in_types_and_levels(client):
             (300, float, [None], float),
         ]
     ]
-    data = dd.from_map(parts.__getitem__, [0, 1], meta=parts[0][:0], enforce_metadata=False)
+    data = dd.from_map(lambda at: parts[at], [0, 1], meta=parts[0][:0], enforce_metadata=False)
     whole = pd.concat(parts).astype({"code": "category"})
     model = bc.Booster(**FEW_ROUNDS).fit(data, "target")
     assert model.schema_ == {"code": "category", "number": "number", "text": "category"}
