@@ -66,7 +66,7 @@ class Dataset:
         self._read(data, column_arguments(locals()), max_bin, reference, n_jobs, verbose)
 
     @classmethod
-    def _with_source(cls, *arguments: Any, **options: bool) -> tuple["Dataset", Source]:
+    def _with_source(cls, *arguments: Any, **options: Any) -> tuple["Dataset", Source]:
         """Takes the arguments of `_read`."""
         dataset = cls.__new__(cls)
         return dataset, dataset._read(*arguments, **options)
