@@ -72,7 +72,8 @@ test-ubsan: TEST_WITH = UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 # would crash it, by starting a thread unseen and by holding more locks than it can follow.
 test-tsan: FLAGS = -g1 -fsanitize=thread
 # It also delays signals, so the test that stalls a thread with one would hang.
-test-tsan: TEST_OPTIONS += -k "thread or same_bits or test_processes" --ignore tests/harden/test_stalls.py
+# And it ends a forked child that starts threads ("dup thread with used id").
+test-tsan: TEST_OPTIONS += -k "(thread or same_bits or test_processes) and not forked" --ignore tests/harden/test_stalls.py
 test-tsan: TEST_WITH = $(call preload,tsan) _RJEM_MALLOC_CONF=background_thread:false \
 	TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 detect_deadlocks=0 \
 	ignore_noninstrumented_modules=1 allocator_may_return_null=1"
