@@ -18,6 +18,7 @@ from boostcore._data.sources.base import is_dask
 from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
 from boostcore._train.boosting import Boosting
+from boostcore._train.digest import data_digest
 from boostcore._train.history import Round
 from boostcore._train.inputs import Inputs, errors_in_valid, read_inputs, split_valid
 from boostcore._train.sampling import State
@@ -44,7 +45,7 @@ def _read(
     valid_columns: dict[str, Any] | None,
     earlier: Model | None,
     given: dict[str, Any],
-) -> None:
+) -> str:
     data, roles = own_table(desk.team, desk.holdings.pop("train", {}))
     valid = None
     if valid_columns is not None:
@@ -52,13 +53,13 @@ def _read(
             table, own = own_table(desk.team, desk.holdings.pop("valid", {}))
         valid = table, (valid_columns | own)["target"]
     desk.kept = _Kept(read_inputs(data, columns | roles, valid, earlier, _on_worker(desk, given)))
+    return data_digest(desk.kept.inputs)
 
 
-def _set_up(desk: Desk, given: dict[str, Any]) -> tuple[Plan, str] | None:
+def _set_up(desk: Desk, given: dict[str, Any]) -> Plan | None:
     desk.kept.trainer = None  # before the next takes its memory
     desk.kept.trainer = trainer = RowTrainer(desk.kept.inputs, _on_worker(desk, given))
-    found = trainer.plan, trainer.digest()
-    return found if desk.speaks else None
+    return trainer.plan if desk.speaks else None
 
 
 def _start(desk: Desk, resumed: Trees | None, sampler: State) -> dict[str, float] | None:
@@ -81,7 +82,7 @@ class _Table:
         earlier: Model | None,
         given: dict[str, Any],
     ) -> None:
-        self.crew, self._is_read = Crew(current_client()), False
+        self.crew, self.digest, self._is_whole = Crew(current_client()), "", False
         self.first_round = earlier.rounds if earlier else 0
         parts, columns = partitioned_alike(data, columns)
         self._tables, valid_columns = {"train": parts}, None
@@ -103,15 +104,29 @@ class _Table:
         target = target if hasattr(target, "iloc") else np.asanyarray(target)
         return {"data": whole(data), "target": whole(target)}, {}
 
-    def set_up(self, given: dict[str, Any], *, afresh: bool) -> tuple[Plan, str]:
-        was_read, self._is_read = self._is_read, False
-        if afresh or not was_read:
-            self.crew.gather(self._tables)
-            self.crew.call(_read, *self._arguments)
-        found, *_ = self.crew.call(_set_up, given)
-        assert found
-        self._is_read = True
-        return found
+    def _read(self) -> None:
+        self.crew.gather(self._tables)
+        digest = self.crew.call(_read, *self._arguments)[0]
+        if self.digest and digest != self.digest:
+            raise DataError(
+                "A worker was lost, and the collection gave other rows or another order when it "
+                "was computed again. Write it to Parquet, and fit on that."
+            )
+        self.digest = digest
+
+    def run(self, action: Callable[[], Result], *earlier_steps: Callable[[], object]) -> Result:
+        """A new team reads the rows and repeats the earlier steps before it acts."""
+
+        def attempt() -> Result:
+            was_whole, self._is_whole = self._is_whole, False
+            if not was_whole:
+                for step in (self._read, *earlier_steps):
+                    step()
+            result = action()
+            self._is_whole = True
+            return result
+
+        return despite_losses(attempt)
 
 
 class ClusterTrainer:
@@ -119,14 +134,19 @@ class ClusterTrainer:
 
     def __init__(self, table: _Table, given: dict[str, Any]) -> None:
         self._table, self._given = table, given
-        self.plan, self._digest = despite_losses(partial(table.set_up, given, afresh=False))
+        self.plan = table.run(self._set_up_workers)
         own = [name for name in given if name in ("n_jobs", "verbose") or callable(given[name])]
         self.plan.outline.params.update({name: given[name] for name in own})
         self._rounds: list[Round] = []
-        self._handed_out, self._rounds_per_request, self._is_whole = 0, 1, True
+        self._handed_out, self._rounds_per_request = 0, 1
 
     def digest(self) -> str:
-        return self._digest
+        return self._table.digest
+
+    def _set_up_workers(self) -> Plan:
+        plan = self._table.crew.call(_set_up, self._given)[0]
+        assert plan
+        return plan
 
     def _start_workers(self) -> dict[str, float] | None:
         trees, sampler = self._first_state
@@ -136,29 +156,9 @@ class ClusterTrainer:
             sampler = self._rounds[-1].sampler
         return self._table.crew.call(_start, trees, sampler)[0]
 
-    def _recover(self) -> None:
-        if self._table.set_up(self._given, afresh=True)[1] != self._digest:
-            raise DataError(
-                "A worker was lost, and the collection gave other rows or another order when it "
-                "was computed again. Write it to Parquet, and fit on that."
-            )
-
-    def _call(self, action: Callable[[], Result], *, is_started: bool) -> Result:
-        def attempt() -> Result:
-            was_whole, self._is_whole = self._is_whole, False
-            if not was_whole:
-                self._recover()
-                if is_started:
-                    self._start_workers()
-            result = action()
-            self._is_whole = True
-            return result
-
-        return despite_losses(attempt)
-
     def start(self, resumed: Trees | None, sampler: State) -> dict[str, float] | None:
         self._first_state = resumed, sampler
-        return self._call(self._start_workers, is_started=False)
+        return self._table.run(self._start_workers, self._set_up_workers)
 
     def _fetch(self, first: int) -> None:
         end = self._table.first_round + self.plan.outline.params["n_estimators"]
@@ -169,7 +169,7 @@ class ClusterTrainer:
 
     def run_round(self, index: int) -> Round:
         if self._handed_out == len(self._rounds):
-            self._call(partial(self._fetch, index), is_started=True)
+            self._table.run(partial(self._fetch, index), self._set_up_workers, self._start_workers)
         self._handed_out += 1
         return self._rounds[self._handed_out - 1]
 

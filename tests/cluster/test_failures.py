@@ -162,11 +162,16 @@ def test_a_worker_killed_while_the_others_wait_for_it(frame, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
-def test_a_collection_that_changes_is_not_trained_on(client, frame, monkeypatch):
+@pytest.mark.parametrize("last_round", [1, 7], ids=["between rounds", "before the refit"])
+def test_a_collection_that_changes_is_not_trained_on(client, frame, monkeypatch, last_round):
     monkeypatch.setattr(training, "SECONDS_PER_REQUEST", 0)
     data = dd.from_pandas(frame, 3).map_partitions(lambda part: part.sample(frac=1))
     with pytest.raises(bc.DataError, match="other rows or another order"):
-        fit(data, callbacks=lambda index, _: index == 1 and kill_members(client, 1))
+        fit(
+            data,
+            SETTINGS | {"refit": True},
+            callbacks=lambda index, _: index == last_round and kill_members(client, 1),
+        )
 
 
 def test_without_a_client(run_python):
