@@ -73,3 +73,11 @@ class Share:
         pairs = zip(self._own, self.runs, strict=True)
         parts = self.team.merged({at: values[..., a:b] for at, (a, b, _) in pairs}, operator.or_)
         return np.concatenate([parts[at] for at in sorted(parts)], axis=-1)
+
+    def gathered(self, rows: Array, values: Array) -> Array:
+        """Each member's values for its `rows` of a sample, joined along the last axis in order."""
+        if self.team.is_alone:
+            return values
+        pieces = np.split(values, rows.searchsorted([run.stop for run in self.runs]), axis=-1)
+        parts = self.team.merged(dict(zip(self._own, pieces[:-1], strict=True)), operator.or_)
+        return np.concatenate([parts[at] for at in sorted(parts)], axis=-1)

@@ -70,7 +70,7 @@ def _encode(
 ) -> _Encoded | None:
     by_row, by_level = statistic
     rows = sample_rows(share)
-    sample = np.sort(share.take(rows).collect(by_row[rows]))
+    sample = np.sort(share.gathered(rows, by_row[rows]))
     edges = _core.find_edges(sample, 0, True, STATISTIC_BINS)
     # A split on ranked levels must send one of them left.
     edges = edges[edges >= by_level[1:].min(initial=np.inf)]

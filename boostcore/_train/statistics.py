@@ -69,12 +69,13 @@ class Residuals:
         pulls, weights = (np.array(list(map(team.on_grid, own))) for own in (pulls, weights))
         return cls(pulls, weights, blocks, is_timed, share)
 
-    def collected(self, rows: Array, sample: Share) -> "Residuals":
+    def gathered(self, rows: Array) -> "Residuals":
         """A sample, which every member of a team gets whole."""
         pulls, weights, blocks = (
-            sample.collect(own[..., rows]) for own in (self.pulls, self.weights, self.blocks)
+            self.share.gathered(rows, own[..., rows])
+            for own in (self.pulls, self.weights, self.blocks)
         )
-        return Residuals(pulls, weights, blocks, self.is_timed, Share.whole(sample.total))
+        return Residuals(pulls, weights, blocks, self.is_timed, Share.whole(len(blocks)))
 
     def _sums(
         self, codes: Array, level_count: int, amounts: Floats | None
@@ -133,9 +134,8 @@ def _explained(pulls: Floats, values: Floats) -> float:
 def rank_pairs(codes: dict[int, Codes], residuals: Residuals) -> Iterator[tuple[float, int, int]]:
     """Pairs that tell something which no single category does, with the share that they explain."""
     rows = residuals.share.sample(0, ROWS_TO_JUDGE_PAIRS)
-    sample = residuals.share.take(rows)
-    part = residuals.collected(rows, sample)
-    codes = {f: own._replace(rows=sample.collect(own.rows[rows])) for f, own in codes.items()}
+    part, gathered = residuals.gathered(rows), residuals.share.gathered
+    codes = {f: own._replace(rows=gathered(rows, own.rows[rows])) for f, own in codes.items()}
     singles = {f: part.mean(own.rows, len(own.levels), 0).by_row for f, own in codes.items()}
     left = np.ascontiguousarray(part.pulls[0])
     chosen = sorted(singles, key=lambda f: -_explained(left, singles[f]))[:MOST_PAIRED_CATEGORIES]
@@ -147,5 +147,5 @@ def rank_pairs(codes: dict[int, Codes], residuals: Residuals) -> Iterator[tuple[
         cells = ranks(np.append(np.uint32(0), pair_keys(codes[first].rows, codes[second].rows)))[1:]
         values = part.mean(cells, int(cells.max()), 0).by_row
         share = _explained(left, functools.reduce(_without, axes, values))
-        if share * sample.total > STANDARD_ERRORS**2:
+        if share * part.share.total > STANDARD_ERRORS**2:
             yield share, first, second
