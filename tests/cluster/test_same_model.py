@@ -9,6 +9,9 @@ import pytest
 
 import boostcore as bc
 from boostcore._cluster.exchange import steps
+from boostcore._data.sources import open_source
+from boostcore._data.sources.spread import Partitions
+from boostcore._data.team import ALONE
 from tests.cluster.spreading import ROWS, UNEVEN, assert_same_file, spread, table_for
 from tests.tables import LOSSES, numeric, sparse
 
@@ -230,3 +233,9 @@ def test_a_merge_gives_every_member_each_value_once(size):
                     values[rank] = sent.pop((other, rank)) + values[rank] * (action == "combine")
     assert not sent and not any(waiting)
     assert all(sorted(own) == list(range(size)) for own in values)
+
+
+def test_columns_of_uneven_arrays_are_joined_in_order():
+    rows = np.random.default_rng(0).random((9000, 3)).astype(">f4")
+    source = open_source(Partitions(ALONE, dict(enumerate(np.split(rows, [5, 5, 8500])))))
+    np.testing.assert_array_equal(source.read(["f2", "f0"]), rows.T[[2, 0]])

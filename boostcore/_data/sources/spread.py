@@ -15,7 +15,11 @@ from boostcore._data.sources.joining import agreed_type, as_type, chained
 from boostcore._data.sources.memory import type_of
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._data.team import Team
+from boostcore._types import Array
 from boostcore.errors import DataError
+
+# So many rows of a wide array stay in the cache while several of its columns are copied.
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,22 @@ def _as_chunks(piece: Column) -> pa.ChunkedArray:
     if isinstance(piece, np.ndarray):
         piece = pa.array(piece.astype(piece.dtype.newbyteorder("="), copy=False))
     return piece if isinstance(piece, pa.ChunkedArray) else pa.chunked_array([piece])
+
+
+def _concatenated(parts: Sequence[Sequence[Array]]) -> list[Array]:
+    """Each column of the parts in one piece, with one pass over their rows."""
+    joined = [
+        np.empty(sum(map(len, own)), np.result_type(*own)) for own in zip(*parts, strict=True)
+    ]
+    done = 0
+    for part in parts:
+        rows = len(part[0])
+        for first in range(0, rows, ROWS_AT_ONCE):
+            stop = min(first + ROWS_AT_ONCE, rows)
+            for whole, piece in zip(joined, part, strict=True):
+                whole[done + first : done + stop] = piece[first:stop]
+        done += rows
+    return joined
 
 
 class SpreadSource(Source):
@@ -69,14 +89,20 @@ class SpreadSource(Source):
     def row_count(self) -> int:
         return sum(source.row_count for source in self._own.values())
 
+    def _is_plain(self, name: str, piece: Column) -> bool:
+        return isinstance(piece, np.ndarray) and type_of(piece) == self.types[name]
+
     def _joined(self, name: str, pieces: Sequence[Column]) -> Column:
         wanted = self.types[name]
-        if pieces and all(isinstance(p, np.ndarray) and type_of(p) == wanted for p in pieces):
+        if pieces and all(self._is_plain(name, piece) for piece in pieces):
             return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         return chained([as_type(_as_chunks(piece), wanted) for piece in pieces], wanted)
 
     def read(self, names: Sequence[str]) -> list[Column]:
         parts = [source.read(names) for source in self._own.values() if source.row_count]
+        is_plain = all(all(map(self._is_plain, names, part)) for part in parts)
+        if is_plain and len(parts) > 1 and len(names) > 1:
+            return _concatenated(parts)
         return [self._joined(name, [part[i] for part in parts]) for i, name in enumerate(names)]
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
