@@ -16,6 +16,9 @@ Singles = NDArray[np.float32]
 # Fills gradients and hessians at the scores, all outputs x rows. Gives each output's gradient unit.
 Derivatives = Callable[[Floats, Singles, Singles, _core.Pool], list[float]]
 
+# For scores that count in steps of about 1. Beyond it, float64 rounds a tree's values away.
+LARGEST_LOG_ODDS = 1e12
+
 
 class Refit(NamedTuple):
     """An output whose leaves take the location of their residuals, in place of a Newton step."""
@@ -36,6 +39,7 @@ class Loss(ABC):
     default_metric: str | None
     suitable_metrics: tuple[str, ...]
     largest_step: float | None = None  # what max_delta_step="auto" means
+    largest_offset = np.inf
     outputs = 1
 
     def check(self, target: Target, values: Floats) -> None:  # noqa: B027
@@ -46,8 +50,13 @@ class Loss(ABC):
         """The constant that minimises the loss."""
 
     @abstractmethod
-    def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
-        """`rows` lists the training rows, unless all are."""
+    def derivatives(
+        self, truth: Truth, training: Truth, rows: Array | None, first: Floats | None
+    ) -> Derivatives:
+        """`rows` lists the training rows, unless all are.
+
+        `first` has all rows' scores at the outset, if those may lie far from the targets.
+        """
 
     def refits(self, truth: Truth) -> list[Refit]:
         return []

@@ -4,7 +4,7 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Derivatives, Loss, Singles
+from boostcore._loss.base import LARGEST_LOG_ODDS, Derivatives, Loss, Singles
 from boostcore._types import Array, Floats
 
 SMALLEST_SHARE = np.finfo(np.float64).tiny
@@ -29,13 +29,16 @@ class _Classification(Loss):
     kernel: str
     default_metric = "log_loss"
     largest_step = 10.0  # an unbounded step on a rare class can diverge
+    largest_offset = LARGEST_LOG_ODDS
 
     def __init__(self, classes: int, estimator: str) -> None:
         self.outputs, self._estimator = classes if classes > 2 else 1, estimator
         if estimator == "AdaBoost":
             self.default_metric = "accuracy"
 
-    def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
+    def derivatives(
+        self, truth: Truth, training: Truth, rows: Array | None, first: Floats | None
+    ) -> Derivatives:
         def fill(
             scores: Floats, gradients: Singles, hessians: Singles, pool: _core.Pool
         ) -> list[float]:

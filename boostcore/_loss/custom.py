@@ -52,7 +52,9 @@ class Custom(Loss):
     def starting_scores(self, training: Truth) -> Floats:
         return np.zeros(self.outputs)
 
-    def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
+    def derivatives(
+        self, truth: Truth, training: Truth, rows: Array | None, first: Floats | None
+    ) -> Derivatives:
         function, chosen = self._function, slice(None) if rows is None else rows
         if function is None:
             raise ParameterError(

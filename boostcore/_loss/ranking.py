@@ -7,7 +7,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.target import Target
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Derivatives, Loss, Singles
+from boostcore._loss.base import LARGEST_LOG_ODDS, Derivatives, Loss, Singles
 from boostcore._types import Array, Floats
 
 HIGHEST_RELEVANCE = 31
@@ -44,6 +44,7 @@ class LambdaRank(Loss):
     default_metric = "ndcg@10"
     suitable_metrics = ("ndcg",)
     largest_step = 10.0
+    largest_offset = LARGEST_LOG_ODDS
 
     def check(self, target: Target, values: Floats) -> None:
         target.refuse(
@@ -55,7 +56,9 @@ class LambdaRank(Loss):
     def starting_scores(self, training: Truth) -> Floats:
         return np.zeros(1)
 
-    def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
+    def derivatives(
+        self, truth: Truth, training: Truth, rows: Array | None, first: Floats | None
+    ) -> Derivatives:
         queries, best = _queries(truth, TOP_RANKS)
 
         def fill(

@@ -12,6 +12,8 @@ from boostcore._types import Array, Floats
 from boostcore.errors import DataError
 
 ERROR_METRICS = ("rmse", "mse", "mae", "r2")
+# Gradients of up to so many units fit float32, with room for weights.
+MOST_UNITS = 1e20
 
 
 def _unit_for(size: float) -> float:
@@ -20,9 +22,11 @@ def _unit_for(size: float) -> float:
     return size * 0.5772156649 or 1.0
 
 
-def _spread(targets: Floats, training: Truth) -> float:
+def _error_size(targets: Floats, first: Floats | None, training: Truth) -> float:
+    """The target's spread, which a continued fit shares; unless its first errors dwarf that."""
     low, high = training.team.span(training.less_offsets(targets))
-    return float(high - low)
+    largest = 0 if first is None else training.team.span(np.abs(first - targets))[1]
+    return float(largest if largest > MOST_UNITS * (high - low) else high - low)
 
 
 class _Regression(Loss):
@@ -40,15 +44,19 @@ class _Regression(Loss):
 
     @abstractmethod
     def _kernel_options(
-        self, output: int, targets: Floats, training: Truth
+        self, output: int, targets: Floats, first: Floats | None, training: Truth
     ) -> dict[str, float]: ...
 
     def starting_scores(self, training: Truth) -> Floats:
         return np.array([self._start(*own, training) for own in enumerate(self._targets(training))])
 
-    def derivatives(self, truth: Truth, training: Truth, rows: Array | None) -> Derivatives:
+    def derivatives(
+        self, truth: Truth, training: Truth, rows: Array | None, first: Floats | None
+    ) -> Derivatives:
+        chosen = slice(None) if rows is None else rows
         options = [
-            self._kernel_options(*own, training) for own in enumerate(self._targets(training))
+            self._kernel_options(at, own, None if first is None else first[at, chosen], training)
+            for at, own in enumerate(self._targets(training))
         ]
         targets = self._targets(truth)
 
@@ -81,8 +89,10 @@ class SquaredError(_Regression):
         low, _ = training.team.span(residuals)
         return float(low + training.mean(residuals - low))
 
-    def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
-        return {"gradient_unit": _unit_for(_spread(targets, training))}
+    def _kernel_options(
+        self, output: int, targets: Floats, first: Floats | None, training: Truth
+    ) -> dict[str, float]:
+        return {"gradient_unit": _unit_for(_error_size(targets, first, training))}
 
 
 class AbsoluteError(_Regression):
@@ -98,7 +108,9 @@ class AbsoluteError(_Regression):
             residuals, training.weights, self._quantile(output), self.delta
         )
 
-    def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
+    def _kernel_options(
+        self, output: int, targets: Floats, first: Floats | None, training: Truth
+    ) -> dict[str, float]:
         return {"parameter": self._quantile(output)}
 
     def refits(self, truth: Truth) -> list[Refit]:
@@ -115,9 +127,11 @@ class Huber(AbsoluteError):
     def __init__(self, outputs: int, delta: float) -> None:
         self.outputs, self.delta = outputs, delta
 
-    def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
-        spread = _spread(targets, training)
-        return {"parameter": self.delta, "gradient_unit": _unit_for(min(self.delta, spread))}
+    def _kernel_options(
+        self, output: int, targets: Floats, first: Floats | None, training: Truth
+    ) -> dict[str, float]:
+        size = min(self.delta, _error_size(targets, first, training))
+        return {"parameter": self.delta, "gradient_unit": _unit_for(size)}
 
 
 class Quantile(AbsoluteError):
@@ -160,7 +174,7 @@ class Tweedie(_Regression):
 
     kernel = "tweedie"
     suitable_metrics = ("poisson", "gamma", "tweedie", *ERROR_METRICS)
-    largest_step = 2.0
+    largest_step, largest_offset = 2.0, 300
 
     def __init__(self, outputs: int, objective: str, power: float) -> None:
         self.outputs, self.default_metric, self.power = outputs, objective, power
@@ -180,16 +194,13 @@ class Tweedie(_Regression):
     def _start(self, output: int, targets: Floats, training: Truth) -> float:
         if training.offsets is None:
             return self._log_mean(targets, training)
-        if training.team.any(np.abs(training.offsets) > 300):
-            raise DataError(
-                "An offset is on the log scale, but this one goes beyond ±300. "
-                "For an exposure, pass its logarithm."
-            )
         observed = targets * _core.exponentials((1 - self.power) * training.offsets)
         expected = _core.exponentials((2 - self.power) * training.offsets)
         return self._log_mean(observed, training) - self._log_mean(expected, training)
 
-    def _kernel_options(self, output: int, targets: Floats, training: Truth) -> dict[str, float]:
+    def _kernel_options(
+        self, output: int, targets: Floats, first: Floats | None, training: Truth
+    ) -> dict[str, float]:
         return {"parameter": self.power, "log_target_unit": self._log_mean(targets, training)}
 
     def core_link(self) -> str | None:

@@ -94,9 +94,7 @@ def _residuals(
 ) -> Residuals:
     scores = first_scores(starting_scores, len(train), task.truth.offsets)
     derivatives = np.zeros((2, *scores.shape), np.float32)
-    task.loss.derivatives(task.truth, task.training, task.training_rows)(
-        scores, derivatives[0], derivatives[1], pool
-    )
+    task.derivatives(scores)(scores, derivatives[0], derivatives[1], pool)
     rows = slice(None) if task.training_rows is None else task.training_rows
     gradients, hessians = np.ascontiguousarray(derivatives[:, :MOST_OUTPUTS, rows], np.float64)
     blocks = statistics.order_blocks(train._roles, _core.derive_seed(seed, BLOCK_STREAM))

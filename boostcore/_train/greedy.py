@@ -141,7 +141,7 @@ class GreedyFit(Fit):
     def _running(self, pool: _core.Pool) -> Iterator[RunRound]:
         params, task, inputs = self._params, self._task, self._inputs
         scores, valid_start = inputs.first_scores(self._starting_scores, {}, pool)
-        fill = task.loss.derivatives(task.truth, task.training, task.training_rows)
+        fill = task.derivatives()
         ridge = Ridge(
             fill, scores.copy(), task.held_out, inputs.train._matrix, params["reg_lambda"], pool
         )

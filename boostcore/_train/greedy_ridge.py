@@ -46,7 +46,7 @@ class Ridge:
     ) -> None:
         self._derivatives, self._matrix = derivatives, matrix
         self._penalty, self._pool = penalty, pool
-        self._included = np.float64(1) if held_out is None else ~held_out
+        self._held_out = held_out
         self._singles = np.zeros((2, *first_scores.shape), np.float32)
         self._first_scores = first_scores
         self.unit = derivatives(first_scores, self._singles[0], self._singles[1], pool)[0]
@@ -67,7 +67,9 @@ class Ridge:
 
     def _point(self, values: Floats, scores: Floats) -> _Point:
         self._derivatives(scores, self._singles[0], self._singles[1], self._pool)
-        gradients, hessians = np.multiply(self._singles, self._included, dtype=np.float64)
+        if self._held_out is not None:
+            np.copyto(self._singles, 0, where=self._held_out)
+        gradients, hessians = self._singles.astype(np.float64)
         return _Point(values, scores, gradients, hessians)
 
     def _lowest_along(self, start: _Point, direction: Floats) -> _Point | None:

@@ -8,7 +8,7 @@ import numpy as np
 from boostcore._data.roles import Roles, scale_to_mean_one
 from boostcore._data.target import Target
 from boostcore._data.truth import Truth
-from boostcore._loss.base import Loss
+from boostcore._loss.base import Derivatives, Loss
 from boostcore._loss.classification import class_shares
 from boostcore._loss.losses import CLASS_OBJECTIVES, make_loss
 from boostcore._train.holdout import hold_out
@@ -25,6 +25,9 @@ class Task:
     held_out: Mask | None
     training_rows: Array | None  # None for all
     training: Truth
+
+    def derivatives(self, first_scores: Floats | None = None) -> Derivatives:
+        return self.loss.derivatives(self.truth, self.training, self.training_rows, first_scores)
 
 
 def find_classes(target: Target, objective: Any) -> Array | None:
@@ -95,4 +98,11 @@ def make_task(
     loss = make_loss(params, 0 if classes is None else len(classes), len(roles.targets), estimator)
     for target, values in zip(roles.targets, truth.columns, strict=True):
         loss.check(target, values)
+    if roles.offsets is not None:
+        roles.target.origin.refuse(
+            "The offset",
+            np.abs(roles.offsets) > loss.largest_offset,
+            f"beyond ±{loss.largest_offset:g}",
+            "It is added to the raw score, so for an exposure or for odds pass the logarithm.",
+        )
     return Task(loss, classes, truth, held_out, rows, training)

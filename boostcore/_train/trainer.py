@@ -71,12 +71,13 @@ class RowTrainer:
         scores, valid_scores = inputs.first_scores(self.plan.starting_scores, learned, pool)
         watched = scores if valid_scores is None else valid_scores
         before = validation.score(watched, pool) if validation and inputs.earlier else None
+        may_be_far = inputs.earlier or task.truth.offsets is not None
+        fill = task.derivatives(scores if may_be_far else None)
         if resumed is not None:
             learned = columns.as_learned(resumed, matrix)
             binned.add_scores(resumed, inputs.train, learned, scores, pool)
             if inputs.valid is not None:
                 binned.add_scores(resumed, inputs.valid, {}, watched, pool)
-        fill = task.loss.derivatives(task.truth, task.training, task.training_rows)
         gradients, hessians = np.zeros((2, *scores.shape), np.float32)
         learner = make_learner(
             inputs.train, matrix, params, columns, len(scores), task.held_out, pool

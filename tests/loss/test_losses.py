@@ -28,7 +28,7 @@ def core_derivatives(name, scores, truth):
     params = {"objective": name, **LOSSES[name][0]}
     loss = make_loss(params, {"binary": 2, "multiclass": 3}.get(name, 0), 1)
     gradients, hessians = np.zeros((2, *scores.shape), np.float32)
-    units = loss.derivatives(truth, truth, None)(scores, gradients, hessians, _core.Pool(2))
+    units = loss.derivatives(truth, truth, None, None)(scores, gradients, hessians, _core.Pool(2))
     return gradients * np.array(units)[:, None], hessians
 
 

@@ -67,6 +67,49 @@ def test_a_shifted_target_gives_the_same_model_up_to_rounding():
     assert shifted.best_score_ == pytest.approx(plain.best_score_, rel=0.01)
 
 
+@pytest.mark.parametrize("loss", ["squared_error", "huber"])
+@pytest.mark.parametrize(("before", "after"), [(1e37, 1), (1e45, 1), (1e90, 1e-90), (1e-60, 0)])
+def test_a_fit_goes_on_from_scores_that_dwarf_its_target(loss, before, after):
+    features, target = numeric()
+    table = pa.table({"x": features[:, 0], "shop": (np.arange(1000) % 100).astype(str)})
+
+    def continued(before, after):
+        first = fit(table, target * before, objective=loss)
+        model = fit(table, target * after, objective=loss, fit_with={"init_model": first})
+        return model.predict(table).std() / first.predict(table).std()
+
+    assert continued(before, after) == pytest.approx(continued(1e10, 1), abs=0.01)
+
+
+def test_an_offset_that_dwarfs_the_target_does_not_hide_it():
+    features, target = numeric()
+    model = fit(features, target * 1e45, fit_with={"offset": np.full(1000, 1e90)})
+    assert model.evaluate(features, target * 1e45, offset=1e90)["rmse"] < 0.7e45 * target.std()
+
+
+@pytest.mark.parametrize("loss", ["binary", "lambdarank", "poisson"])
+@pytest.mark.parametrize("is_continued", [False, True])
+def test_an_offset_that_no_step_could_change_is_an_error_with_its_row(loss, is_continued):
+    features, target = numeric("binary")
+    roles = {"offset": np.zeros(1000), "query": np.arange(1000) // 10}
+    roles = roles if loss == "lambdarank" else roles | {"query": None}
+    first = fit(features, target, objective=loss, fit_with=roles) if is_continued else None
+    roles["offset"][17] = -1e45
+    with pytest.raises(bc.DataError, match=r"offset is beyond .* row 17\b"):
+        fit(features, target, objective=loss, fit_with=roles | {"init_model": first})
+
+
+@pytest.mark.parametrize("estimator", [bc.Booster, bc.GreedyForest])
+def test_a_huge_held_out_target_does_not_spoil_training(estimator):
+    features, target = numeric()
+    model = estimator(early_stopping_rounds=1, validation_fraction=0.1)
+    plain, spoilt = (
+        model.fit(features, own, time=np.arange(1000), callbacks=lambda *_: True).predict(features)
+        for own in (target, np.append(target[:-1], 1e45))
+    )
+    np.testing.assert_array_equal(plain, spoilt)
+
+
 @pytest.mark.parametrize("bad", [np.nan, None, np.inf, -np.inf])
 def test_an_unusable_target_is_an_error_with_its_row(objective, bad):
     features, target = numeric(objective)
