@@ -153,6 +153,9 @@ class GreedyFit(Fit):
             before = self._groves_after(index)
             groves = [self._extended(own, grower, k, margins[k]) for k, own in enumerate(before)]
             if sum(len(own.trees) for own in groves) == sum(len(own.trees) for own in before):
+                if self._validation and not index:  # the model is its starting scores
+                    start = scores if valid_start is None else valid_start
+                    self._history.before = self._validation.score(start, pool)
                 return None
             forests = [
                 _core.Membership(Trees.from_bytes(self._tables, own.trees).router())

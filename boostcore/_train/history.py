@@ -16,7 +16,7 @@ class History:
     def __init__(self, metric_signs: dict[str, int]) -> None:
         self._signs = metric_signs
         self.rounds: list[Round] = []
-        self.before: dict[str, float] | None = None  # an earlier model's values, which may be best
+        self.before: dict[str, float] | None = None  # with no round, where that may be the best
         self._best = self._compared = 0
 
     def __len__(self) -> int:

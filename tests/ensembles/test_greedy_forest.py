@@ -107,6 +107,14 @@ def test_early_stopping_keeps_the_best_forest_as_it_was(objective):
     assert_same_model(model, stopped, data)
 
 
+@pytest.mark.parametrize("estimator", [bc.GreedyForest, bc.Booster, bc.Forest, bc.AdaBoost])
+def test_a_model_with_no_split_still_has_a_best_score(estimator):
+    data, target = np.ones((100, 2)), np.arange(100) / 7
+    with pytest.warns(UserWarning, match="constant"):
+        model = estimator().fit(data, target, valid=(data, target + 1))
+    assert model.best_score_ == pytest.approx(model.evaluate(data, target + 1)["rmse"])
+
+
 def test_held_out_rows_teach_nothing():
     data, target = numeric()
     spoilt = np.where(np.arange(1000) < 800, target, target[::-1])
