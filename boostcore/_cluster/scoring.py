@@ -22,8 +22,7 @@ def _answer(
     estimator: Any, call: str, options: dict[str, Any], number: int, **partition: Any
 ) -> Any:
     require_lined_up(number, partition)
-    roles = {name: own for name, own in partition.items() if name != "data"}
-    answer = getattr(estimator, call)(partition["data"], **options | roles)
+    answer = getattr(estimator, call)(**options | partition)
     if call != "predict_table":
         return answer
     frame = answer.to_pandas()

@@ -11,6 +11,7 @@ from boostcore._data.sources import Source
 from boostcore._loss.losses import checked_truth
 from boostcore._loss.scoring import Metric, make_metrics, score
 from boostcore._model.model import Model
+from boostcore._wording import with_article
 from boostcore.errors import DataError, ParameterError
 
 NEEDS_OFFSET = (
@@ -18,7 +19,13 @@ NEEDS_OFFSET = (
 )
 
 
+def refuse_unused_offset(model: Model, offset: Any) -> None:
+    if offset is not None and model.estimator != "Booster":
+        raise ParameterError(f"offset= is for a Booster, not {with_article(model.estimator)}.")
+
+
 def judged_rows(model: Model, source: Source, data: Any, given: Mapping[str, Any]) -> Roles:
+    refuse_unused_offset(model, given.get("offset"))
     roles = read_roles(source, data, scoring_roles(given, model.role_names))
     if model.has_offset and roles.offsets is None:
         raise DataError(NEEDS_OFFSET)

@@ -251,3 +251,11 @@ def test_validation_callbacks_and_cross_validation(objective):
 def test_what_a_forest_cannot_use_is_an_error(options, arguments, message):
     with pytest.raises(bc.ParameterError, match=message):
         bc.Forest(**options).fit(*numeric(), **arguments)
+
+
+@pytest.mark.parametrize("call", ["evaluate", "permutation_importance"])
+def test_no_call_takes_an_offset(call):
+    data, target = numeric()
+    model = bc.Forest(n_estimators=2).fit(data, target)
+    with pytest.raises(bc.ParameterError, match="offset= is for a Booster, not a Forest"):
+        getattr(model, call)(data, target, offset=target)

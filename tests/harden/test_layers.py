@@ -14,7 +14,7 @@ PYTHON = """
     _loss _parameters
     _model
     _train _exchange _explain
-    _cluster
+    _cluster _holder
     _fitted
     _estimator
     booster forest adaboost greedy_forest cross_validation
