@@ -71,7 +71,7 @@ class Rounds(ABC):
         stops_early = self._params.get("early_stopping_rounds")
         model = self._model_of(self._history.best_rounds() if stops_early else len(self._history))
         if len(model.trees.nodes) == len(model.trees):
-            warnings.warn(f"The model is a constant: {self._outline.why_no_split}.", stacklevel=4)
+            warnings.warn(f"The model is a constant: {self._outline.why_no_split}.", stacklevel=5)
         return model
 
     def _described(self, rounds: int) -> dict[str, Any]:

@@ -11,6 +11,7 @@ PYTHON = """
     _core
     _rules
     _data
+    _spellings
     _loss _parameters
     _model
     _train _exchange _explain

@@ -284,8 +284,9 @@ def test_defaults_adapt_to_a_tiny_table(objective, rows):
 def test_a_model_with_no_split_warns_why(change, reason):
     features, target = numeric()
     arguments = {"data": features, "target": target} | change
-    with pytest.warns(UserWarning, match=reason):
+    with pytest.warns(UserWarning, match=reason) as caught:
         model = fit(**arguments)
+    assert caught[0].filename == fit.__code__.co_filename
     np.testing.assert_allclose(model.predict(features), arguments["target"].mean(), atol=1e-7)
 
 

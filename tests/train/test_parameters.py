@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import boostcore as bc
+from boostcore._spellings import FIT_ARGUMENTS
 from tests.tables import assert_same_model, fit, mixed, numeric
 
 
@@ -18,6 +19,7 @@ from tests.tables import assert_same_model, fit, mixed, numeric
         ({"feature_fraction": 0.5}, "called 'colsample_bytree'"),
         ({"min_data_in_leaf": 5}, "called 'min_child_samples'"),
         ({"categorical": ["a"]}, r"Pass it to fit\(\)"),
+        ({"cat_features": ["a"]}, r"Pass it to fit\(\), as categorical="),
         ({"objective": "binery"}, "Did you mean 'binary'"),
         ({"metric": ["rmse", "acuracy"]}, "Did you mean 'accuracy'"),
         ({"sampling": "none", "subsample": 0.5}, "subsample is for"),
@@ -137,3 +139,23 @@ def test_any_two_options_learn_and_validate_as_they_predict(objective):
 def test_the_error_of_an_unfitted_model_can_be_caught_by_name():
     with pytest.raises(bc.NotFittedError, match="not fitted"):
         bc.Booster().predict([[1.0]])
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("sample_weight", "called 'weight'"),
+        ("eval_set", "called 'valid'"),
+        ("X", "called 'data'"),
+        ("eval_metric", r"Pass it to Booster\(\), as metric="),
+        ("early_stopping_rounds", r"Pass it to Booster\(\), as early_stopping_rounds="),
+        ("wieght", "Did you mean 'weight'"),
+    ],
+)
+def test_an_unknown_argument_to_fit_suggests_ours(name, hint):
+    with pytest.raises(bc.ParameterError, match=f"no argument {name!r}.*{hint}"):
+        bc.Booster().fit(*numeric(), **{name: 1})
+
+
+def test_fit_shows_the_arguments_that_it_takes():
+    assert list(inspect.signature(bc.Booster().fit).parameters) == FIT_ARGUMENTS
