@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from boostcore import _rules as rules
+from boostcore._model.model import Model
 from boostcore.errors import ParameterError
 from boostcore.plot import _canvas as canvas
 from boostcore.plot._arguments import estimator_of
@@ -15,23 +16,31 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+def _rounds_kept(model: Model) -> tuple[int, int]:
+    """Those of any earlier model, which have no history; and this fit's own."""
+    curve, best = next(iter(model.history.values())), model.best_score
+    if model.estimator == "GreedyForest":  # its rounds have several trees each
+        return 0, curve.index(best) + 1 if best in curve else 0
+    own = model.params["n_estimators"]
+    own = own if curve[own - 1 : own] == [best] else 0  # the earlier model alone was best
+    return model.rounds - own, own
+
+
 def learning_curve(model: Any, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
     """One metric of `history_`, by default the first, with the last kept round marked."""
-    estimator = estimator_of(model)
-    history, kept = estimator.history_, estimator.n_estimators_
+    fitted = estimator_of(model)._fitted
+    history = fitted.history
     if not any(history.values()):
         raise ParameterError(
             "This model has no learning curve, because no rows validated it. "
             "Fit it with valid=, or let it stop early."
         )
     name = rules.one_of(*history).or_(None).checked("metric", metric) or next(iter(history))
-    values = history[name]
-    # A model that went on from another may have a history of its later rounds only.
-    rounds = np.arange(1, len(values) + 1) + max(kept - len(values), 0)
+    values, (earlier, own) = history[name], _rounds_kept(fitted)
     ax = canvas.axes(ax)
-    (curve,) = ax.plot(rounds, values)
-    if kept in rounds:
-        last = values[kept - rounds[0]]
+    (curve,) = ax.plot(np.arange(1, len(values) + 1) + earlier, values)
+    if own:
+        kept, last = earlier + own, values[own - 1]
         ax.plot(kept, last, "o", color=curve.get_color())
         canvas.title(ax, [f"{last:.5g} at round {kept:,}, the last one kept"])
     ax.locator_params(axis="x", integer=True)

@@ -87,6 +87,23 @@ def test_the_curve_of_a_continued_model_ends_at_its_last_round(first_is_validate
     equal(mark.get_xydata(), [[11, model.best_score_]])
 
 
+def test_the_curve_of_a_continued_model_that_stops_early_starts_after_the_first():
+    data, target = numeric()
+    first = fit(data, target, learning_rate=0.01, n_estimators=30)
+    model = bc.Booster(learning_rate=0.3, early_stopping_rounds=5)
+    model.fit(data, target, valid=numeric(seed=1), init_model=first)
+    curve, mark = bc.plot.learning_curve(model).lines
+    equal(curve.get_xdata()[[0, -1]], [31, model.n_estimators_ + 5])
+    equal(mark.get_xydata(), [[model.n_estimators_, model.best_score_]])
+
+
+def test_the_curve_of_a_greedy_forest_counts_its_rounds_and_not_its_trees():
+    model = bc.GreedyForest(reg_lambda=1).fit(*numeric())
+    curve, mark = bc.plot.learning_curve(model).lines
+    assert curve.get_xdata()[0] == 1
+    equal(mark.get_xydata(), [[np.argmin(model.history_["rmse"]) + 1, model.best_score_]])
+
+
 def test_a_tree_shows_its_nodes():
     model = fit(*table_of(), num_leaves=12)
     nodes = [node for node in model.trees().to_pylist() if node["tree"] == 2]
