@@ -88,10 +88,8 @@ class Crew:
 
     def _seat_members(self) -> None:
         """Dask brings each partition's roles to its data, and frees both once they are read."""
-        holders, seats = (
-            self._client.who_has(list(self._partitions.values())),
-            defaultdict[str, list[Place]](list),
-        )
+        holders = self._client.who_has(list(self._partitions.values()))
+        seats: dict[str, list[Place]] = defaultdict(list)
         for place in self._partitions:
             if not (own := holders.get(self._partitions[*place[:2], "data"].key)):
                 raise Abandoned

@@ -7,11 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostcore._exchange.lightgbm_text import (
-    IS_CATEGORICAL,
-    MISSING_TYPE,
-    ModelText,
-)
+from boostcore._exchange.lightgbm_text import IS_CATEGORICAL, MISSING_TYPE, ModelText
 from boostcore._exchange.unsupported import Unsupported
 from boostcore._model.checks import expect
 from boostcore._model.trees import NODE

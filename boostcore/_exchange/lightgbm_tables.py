@@ -9,11 +9,7 @@ from boostcore import _core
 from boostcore._data.buffers import to_arrow
 from boostcore._data.readings import NEAR_ZERO, Reading
 from boostcore._exchange.lightgbm_nodes import Splits
-from boostcore._exchange.lightgbm_text import (
-    MISSING_LEFT,
-    MISSING_TYPE,
-    ZERO_IS_MISSING,
-)
+from boostcore._exchange.lightgbm_text import MISSING_LEFT, MISSING_TYPE, ZERO_IS_MISSING
 from boostcore._exchange.unsupported import Unsupported
 from boostcore._model.trees import Table, Trees
 from boostcore._types import Array, Floats

@@ -51,11 +51,8 @@ def ensemble_attributes(model: Model, columns: list[int]) -> dict[str, Any]:
     copies = model.loss.outputs // model.combination.trees_per_round
     if len(model.trees.splits) * copies > MOST_SPLITS:
         raise Unsupported(f"it needs over {MOST_SPLITS:,} splits, too many for a file of 2 GiB")
-    parts, places, is_median = (
-        defaultdict(list),
-        np.array(columns),
-        model.combination.kind == "median",
-    )
+    parts, places = defaultdict(list), np.array(columns)
+    is_median = model.combination.kind == "median"
     split_count = leaf_count = 0
     for number, tree in enumerate(plain_trees(model)):
         children, values = tree.children, tree.leaves["value"]

@@ -61,10 +61,8 @@ def plain_trees(model: Model) -> Iterator[PlainTree]:
     if not len(trees):
         yield from _constants(model)
     divisor, thresholds = combination.divisor(model.rounds), trees.thresholds()
-    left_bins, share_starts = (
-        trees.left_bins(),
-        np.append(0, trees.share_counts().cumsum(dtype=int)),
-    )
+    left_bins = trees.left_bins()
+    share_starts = np.append(0, trees.share_counts().cumsum(dtype=int))
     for tree, (size, end) in enumerate(zip(trees.sizes, trees.sizes.cumsum(), strict=True)):
         root = end - size
         nodes = trees.nodes[root:end]

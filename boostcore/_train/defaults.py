@@ -155,7 +155,7 @@ def node_share(column_count: int) -> float:
 
 
 def resolve_direct(given: dict[str, Any], inputs: Inputs, estimator: str) -> dict[str, Any]:
-    """What forests and AdaBoost have in common."""
+    """What every method but the Booster has in common."""
     roles, method = inputs.train._roles, with_article(estimator)
     for argument, values in {"offset=": roles.offsets, "query=": roles.queries}.items():
         if values is not None:

@@ -124,10 +124,8 @@ def _without(values: Floats, along: Floats) -> Floats:
 
 def _explained(pulls: Floats, values: Floats) -> float:
     """The share of the pulls' variance that rising `values` account for."""
-    together, sizes = (
-        _core.exact_sum(pulls, values),
-        _core.exact_sum(pulls, pulls) * _core.exact_sum(values, values),
-    )
+    together = _core.exact_sum(pulls, values)
+    sizes = _core.exact_sum(pulls, pulls) * _core.exact_sum(values, values)
     return together * together / sizes if together > 0 and sizes else 0.0
 
 

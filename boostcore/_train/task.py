@@ -74,7 +74,7 @@ def _usual_huber_delta(training: Truth) -> float:
 def make_task(
     roles: Roles, params: dict[str, Any], estimator: str, holdout_seed: int, classes: Array | None
 ) -> Task:
-    """`classes` are an earlier model's, if any. Settles `huber_delta` in `params`."""
+    """`classes` is None to find them from the rows. Settles `huber_delta` in `params`."""
     is_inherited = classes is not None
     classes = classes if is_inherited else find_classes(roles.target, params["objective"])
     truth, held_out, rows = roles.truth(classes), None, None

@@ -168,9 +168,8 @@ def _refuse_unknown(word: str, options: argparse.Namespace) -> NoReturn:
     if options.command is commands.train and word.startswith("--"):
         if _flag(name) != word.partition("=")[0] and hasattr(options.method, name):
             raise ParameterError(f"{word} is spelt {_flag(name)}.")
-        options.method.__new__(
-            options.method, **{name: None}
-        )  # its error knows other libraries' spellings
+        # Its error knows other libraries' spellings.
+        options.method.__new__(options.method, **{name: None})
     raise ParameterError(
         f"{word!r} is not an option. See boostcore {options.command.__name__} --help."
     )
