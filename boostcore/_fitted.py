@@ -21,7 +21,6 @@ from boostcore._explain.shap import explain
 from boostcore._holder import Holder
 from boostcore._loss import metrics
 from boostcore._model import evaluation, importance
-from boostcore._model.node_table import node_table
 from boostcore._model.prediction_table import prediction_tables
 from boostcore._progress import Verbosity
 from boostcore._types import Array, Floats
@@ -243,4 +242,6 @@ class Fitted(Holder):
         `missing_left` decides for missing values, and for levels that training did not see or
         found too rare to give a bin.
         """
+        from boostcore._model.node_table import node_table
+
         return node_table(self._fitted)

@@ -6,7 +6,6 @@ import pickle
 from dataclasses import replace
 from typing import Any, Self
 
-from boostcore._exchange.export import exported
 from boostcore._model import file_format, storage
 from boostcore._model.model import Model
 from boostcore._parameters import Parameters
@@ -50,6 +49,8 @@ class Holder(Parameters):
 
         `offset=0` leaves out the offset that the model was fitted with.
         """
+        from boostcore._exchange.export import exported
+
         storage.write(path, exported(self._fitted, format, offset))
 
     def _to_bytes(self) -> bytes:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from boostcore._estimator import Estimator
-from boostcore._exchange.lightgbm_import import import_model
 from boostcore._model import storage
 from boostcore.adaboost import AdaBoost
 from boostcore.booster import Booster
@@ -43,5 +42,7 @@ def from_lightgbm(
         LightGBM stores their levels but not which they are, so this is needed where the rest
         of the model leaves that open.
     """
+    from boostcore._exchange.lightgbm_import import import_model
+
     model = import_model(path_or_booster, feature_names, category_columns)
     return Booster._holding(model, "The LightGBM model")
