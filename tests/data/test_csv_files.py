@@ -1,13 +1,14 @@
 """A CSV file gives the clean table's model, or an error that names the cause."""
 
 import gzip
+import multiprocessing
 import re
 import sys
 import tempfile
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -15,8 +16,7 @@ from numpy.testing import assert_array_equal
 
 import boostcore as bc
 from boostcore._data.sources import csv_text, open_source
-from boostcore._data.sources.csv_text import CsvText
-from boostcore._data.sources.paths import expand
+from boostcore._data.sources.csv_database import QueryError, private_database, quoted
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +135,10 @@ def test_points_that_may_mark_thousands(save):
         (["1"] * 3000 + ["1" * 20], None),
         (["1"] * 3000 + [" 2\xa0", "NA "], [1] * 3000 + [2, None]),
         (["1.5"] * 3000 + ["few"], None),
+        (["1.5"] * 3000 + ["NA", " 2\xa0"], [1.5] * 3000 + [None, 2]),
+        (["1"] * 3000 + ["-0", "-7", "NA"], [1] * 3000 + [0, -7, None]),
+        (["1"] * 3000 + ["x"], None),
+        (["a"] * 99_000 + [" e\u0301 "], ["a"] * 99_000 + ["\xe9"]),
         (["2024-01-02"] * 3000 + ["2024-13-45"], None),
         (["true"] * 3000 + ["yes"], None),
         (
@@ -204,7 +208,6 @@ def test_odd_paths_and_names_stay_text(save, tmp_path, monkeypatch):
     source = open_source(path)
     assert list(source.types) == names
     assert [column[0].as_py() for column in source.read(names)] == [1, 2, 3, 4]
-    del source
     assert not list((tmp_path / "it's [x]").iterdir())
 
 
@@ -215,13 +218,61 @@ def test_a_compressed_file_by_url(clean, save, shop, shop_model):
         shop_model.predict(save(path.read_bytes()[:-99], "t.csv.gz"))
 
 
-def test_duckdb_is_confined_to_its_folder(save):
+def test_rows_longer_than_a_buffer(save):
+    cells = ["a\n1.5,b" * 400_000, *["c"] * 300_000, "d" * 3_000_000, "e"]
+    source = open_source(save("x,y\n" + "".join(f'1.5,"{cell}"\n' for cell in cells)))
+    assert source.read(["y"])[0].to_pylist() == cells
+
+
+def test_a_ragged_row_far_down_is_named(save):
+    with pytest.raises(bc.DataError, match="line 2000002 has more fields"):
+        open_source(save("a,b\n" + "1.5,x\n" * 2_000_000 + "1,2,3\n"))
+
+
+def test_duckdb_is_confined_to_its_folder_each_time(save):
     path = save("a\n1\n")
-    with CsvText(expand(path)[0][0]).database() as database:
-        for setting in ("autoinstall_known_extensions", "autoload_known_extensions"):
-            assert database.sql(f"SELECT current_setting('{setting}')").fetchall()[0] == (False,)
-        with pytest.raises(duckdb.PermissionException):
-            database.read_csv(str(path))
+    for _ in range(2):
+        with private_database() as database:
+            assert database.folder.stat().st_mode & 0o077 == 0
+            for setting in ("autoinstall_known_extensions", "autoload_known_extensions"):
+                assert database.run(f"SELECT current_setting('{setting}')") == [(False,)]
+            with pytest.raises(QueryError, match="Permission"):
+                database.run(f"FROM read_csv({quoted(path)})")
+
+
+def test_a_database_is_used_again_unless_its_folder_is_taken(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with private_database() as first:
+        first.run("SET threads = 3")
+    with private_database() as second:
+        assert second is first
+        assert second.run("SELECT current_setting('threads')") == [(1,)]
+    first.folder.mkdir()
+    with private_database() as third:
+        assert third.folder != first.folder
+    assert list(tmp_path.iterdir()) == [first.folder]
+
+
+def reads_back(save, number):
+    source = open_source(save("a,b\n" + f"{number},0.12345678\n" * 100_000, f"{number}.csv"))
+    return source.read(["a"])[0].to_pylist() == [number] * 100_000
+
+
+def test_threads_read_their_own_files(save):
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(lambda number: reads_back(save, number), range(6)))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_reads_beside_its_parent(save):
+    assert reads_back(save, 1)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(not reads_back(save, 2)), daemon=True
+    )
+    child.start()
+    assert reads_back(save, 3)
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_without_duckdb_the_error_names_the_extra(save, monkeypatch):

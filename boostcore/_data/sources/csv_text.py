@@ -3,13 +3,13 @@
 import contextlib
 import io
 import re
-import shutil
-import tempfile
-import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from boostcore import _core
+from boostcore._data.misread import MISSING
+from boostcore._data.sources.csv_database import Database, QueryError, private_database, quoted
 from boostcore._data.sources.paths import Location
 from boostcore._wording import first_line
 from boostcore.errors import DataError
@@ -18,14 +18,24 @@ from boostcore.errors import DataError
 DIALECT = """quote = '"', escape = '"', comment = ''"""
 MOST_HEADER_LINES = 1000
 MOST_LINE_BYTES = 1 << 24
-# Threads share a file by buffers, which by default are sixteen times the longest line.
-SIZES = f"max_line_size = {MOST_LINE_BYTES}, buffer_size = {MOST_LINE_BYTES}"
+# Threads share a file by buffers, which DuckDB would make sixteen times the longest line allowed.
+# Each gives a batch of rows, and a batch costs some calls per column.
+BUFFER_PER_COLUMN, SMALLEST_BUFFER = 1 << 16, 1 << 20
 BLOCK_CHARACTERS = 1 << 18
+NO_VALUE = ", ".join(map(quoted, ("", *MISSING)))
 
 
-def quoted(text: object) -> str:
-    """An SQL string. Bound parameters would do, but DuckDB imports pandas to read them."""
-    return "'" + str(text).replace("'", "''") + "'"
+def _options(path: Path, separator: str, buffer: int) -> str:
+    sizes = f"max_line_size = {buffer}, buffer_size = {buffer}"
+    return f"{quoted(path)}, delim = {quoted(separator)}, {DIALECT}, {sizes}"
+
+
+def _reader(options: str, positions: Iterable[int], floats: Collection[int] = ()) -> str:
+    columns = ", ".join(f"c{i}: '{'DOUBLE' if i in floats else 'VARCHAR'}'" for i in positions)
+    return (
+        f"read_csv({options}, columns = {{{columns}}}, "
+        "auto_detect = false, hive_partitioning = false)"
+    )
 
 
 def _explain(error: Exception) -> str:
@@ -56,38 +66,52 @@ def _without_empty_tail(blocks: Iterable[str]) -> Iterator[str]:
     yield last_row + line_end
 
 
-def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
-    """Whole lines, of which those with only spaces are emptied."""
-    while block := text.read(BLOCK_CHARACTERS) + text.readline():
-        has_spaces = " " in block and (" \n" in block or block.endswith(" "))
-        yield re.sub(r"(?m)^ +$", "", block) if has_spaces else block
+def _unreadable(location: Location, problem: str) -> DataError:
+    return DataError(f"Cannot read {location.path!r}: {problem}")
 
 
 class CsvText:
-    """Works on a copy in a private folder, which is all that DuckDB is allowed to reach."""
+    """Works on a copy in the database's folder. Users' names never enter a query."""
 
-    def __init__(self, location: Location) -> None:
-        self._subject = repr(location.path)
-        self.folder = Path(tempfile.mkdtemp(prefix="boostcore-"))
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self._copy, self._header = self.folder / "table.csv", self.folder / "header.csv"
-        self._blank_lines = self._decode(location)
-        self.separator = ""
-        self.names: list[str] = []
+    def __init__(self, location: Location, database: Database) -> None:
+        self._location, self.database = location, database
+        self._copy, self._header = database.folder / "table.csv", database.folder / "header.csv"
+        self.is_tidy = True  # then no cell has anything to trim or compose
+        self._blank_lines = self._decode()
+        self._read_header()
+        buffer = max(BUFFER_PER_COLUMN * len(self.names), SMALLEST_BUFFER)
+        self._buffer = min(buffer, MOST_LINE_BYTES)
+        self._first_rows_buffer = self._buffer // 8
 
     def error(self, problem: str) -> DataError:
-        return DataError(f"Cannot read {self._subject}: {problem}")
+        return _unreadable(self._location, problem)
 
-    def _decode(self, location: Location) -> int:
+    def start_threads(self) -> None:
+        buffers = self._copy.stat().st_size // self._buffer + 1
+        self.database.run(f"SET threads = {min(_core.thread_count(), buffers)}")
+
+    def allow_long_lines(self) -> None:
+        """Until then, a row that is longer than a buffer is an error."""
+        self._buffer = self._first_rows_buffer = MOST_LINE_BYTES
+
+    def _blocks(self, text: io.TextIOWrapper) -> Iterator[str]:
+        """Whole lines, of which those with only spaces are emptied."""
+        while block := text.read(BLOCK_CHARACTERS) + text.readline():
+            has_spaces = " " in block
+            self.is_tidy &= block.isascii() and not has_spaces
+            ends_in_spaces = has_spaces and (" \n" in block or block.endswith(" "))
+            yield re.sub(r"(?m)^ +$", "", block) if ends_in_spaces else block
+
+    def _decode(self) -> int:
         """Writes the copy and its header alone, and counts the blank lines above that."""
         try:
             with (
                 io.TextIOWrapper(
-                    location.system.open_input_stream(location.path), "utf-8-sig"
+                    self._location.system.open_input_stream(self._location.path), "utf-8-sig"
                 ) as text,
                 self._copy.open("w", encoding="utf-8", newline="") as copy,
             ):
-                copy.writelines(_without_empty_tail(_blocks(text)))
+                copy.writelines(_without_empty_tail(self._blocks(text)))
         except UnicodeDecodeError as error:
             raise self.error("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
         with self._copy.open("rb") as lines:
@@ -95,68 +119,56 @@ class CsvText:
             if not first:
                 raise self.error("it is empty.")
             for _ in range(MOST_HEADER_LINES):
-                if first.count(b'"') % 2:  # a name with a line break in it
-                    first += lines.readline()
+                if not first.count(b'"') % 2:
+                    break
+                first += lines.readline()  # a name has a line break in it
         self._header.write_bytes(first)
         return blank_lines
 
-    @contextlib.contextmanager
-    def database(self) -> Iterator[Any]:
-        try:
-            import duckdb
-        except ImportError as error:
-            raise self.error("CSV needs DuckDB. Run: pip install 'boostcore[csv]'") from error
-        settings: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            "temp_directory": str(self.folder),
-        }
-        try:
-            with duckdb.connect(config=settings) as database:
-                database.execute(
-                    f"SET allowed_directories = [{quoted(self.folder)}];"
-                    "SET enable_external_access = false; SET enable_progress_bar = false;"
-                    "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"
-                )
-                yield database
-        except duckdb.Error as error:
-            raise self.error(_explain(error)) from error
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # DuckDB swallows the signal's own exception
-                raise KeyboardInterrupt from None
-            raise
-
-    def read_header(self, database: Any) -> None:
-        """Sets `separator` and `names` from the header alone, so that one ragged row is reported
-        and not explained away."""
+    def _read_header(self) -> None:
+        """From the header alone, so that one ragged row is reported and not explained away."""
         options = f"{quoted(self._header)}, header = false, skip = 0, all_varchar = true, {DIALECT}"
-        ((self.separator, columns),) = database.sql(
+        ((self.separator, count),) = self.database.run(
             f"SELECT Delimiter, len(Columns) FROM sniff_csv({options})"
-        ).fetchall()
-        names = database.sql(f"FROM {self._reader(self._header, columns, 'header = false')}")
-        self.names = [(name or "").strip() for name in names.fetchall()[0]]
-
-    def _reader(self, path: Path, columns: int, options: str) -> str:
-        as_text = ", ".join(f"c{position}: 'VARCHAR'" for position in range(columns))
-        return (
-            f"read_csv({quoted(path)}, delim = {quoted(self.separator)}, {DIALECT}, {options}, "
-            f"columns = {{{as_text}}}, {SIZES}, auto_detect = false, hive_partitioning = false)"
         )
+        options = _options(self._header, self.separator, MOST_LINE_BYTES)
+        names = self.database.run(f"FROM {_reader(f'{options}, header = false', range(count))}")[0]
+        self.names = [(name or "").strip() for name in names]
 
-    def cells(self, rows: int | None = None) -> str:
-        """SQL for the first rows, as columns c0, c1 and so on. Users' names never enter a query."""
-        options = f"header = true, skip = {self._blank_lines}"
-        table = self._reader(self._copy, len(self.names), options)
+    def cells(self, rows: int | None = None, floats: Collection[int] = ()) -> str:
+        """SQL for the first rows, as columns c0, c1 and so on. All but `floats` are text."""
+        buffer = self._first_rows_buffer if rows else self._buffer
+        options = _options(self._copy, self.separator, buffer)
+        options += f", header = true, skip = {self._blank_lines}"
+        table = _reader(options, range(len(self.names)), floats)
         return table if rows is None else f"(FROM {table} LIMIT {rows})"
 
-    def sniff(self, database: Any, table: str) -> list[str]:
-        """The types that DuckDB sees in all rows of a table of text."""
-        path = self.folder / "sniffed.csv"
-        database.execute(f"COPY {table} TO {quoted(path)} (HEADER)")
-        ((found,),) = database.sql(
-            f"SELECT Columns FROM sniff_csv({quoted(path)}, delim = ',', header = true, skip = 0, "
-            f"{DIALECT}, {SIZES}, sample_size = -1)"
-        ).fetchall()
-        path.unlink()
-        return [column["type"] for column in found]
+    def sniff(self, positions: Sequence[int], rows: int | None) -> tuple[list[str], str]:
+        """The types that DuckDB sees in the first rows' values, and SQL for those as text."""
+        path = self.database.folder / "sniffed.csv"
+        path.unlink(missing_ok=True)
+        values = ", ".join(f"c{i}" if self.is_tidy else f"trim(c{i}) AS c{i}" for i in positions)
+        self.database.run(f"COPY (SELECT {values} FROM {self.cells(rows)}) TO {quoted(path)}")
+        options = _options(path, ",", MOST_LINE_BYTES)
+        options += f", header = true, skip = 0, nullstr = [{NO_VALUE}]"
+        ((found,),) = self.database.run(
+            f"SELECT Columns FROM sniff_csv({options}, sample_size = -1)"
+        )
+        return [column["type"] for column in found], _reader(options, positions)
+
+    def select(self, expressions: Sequence[str], table: str) -> Sequence[Any]:
+        return expressions and self.database.run(f"SELECT {', '.join(expressions)} FROM {table}")[0]
+
+
+@contextlib.contextmanager
+def open_text(location: Location) -> Iterator[CsvText]:
+    try:
+        import duckdb  # noqa: F401
+    except ImportError as error:
+        problem = "CSV needs DuckDB. Run: pip install 'boostcore[csv]'"
+        raise _unreadable(location, problem) from error
+    try:
+        with private_database() as database:
+            yield CsvText(location, database)
+    except QueryError as error:
+        raise _unreadable(location, _explain(error)) from error

@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from boostcore._data.misread import MISSING
-from boostcore._data.sources.csv_text import quoted
+from boostcore._data.sources.csv_database import quoted
+from boostcore._data.sources.csv_text import NO_VALUE
 
 EMPTY = "NULL"
 TYPES = {
@@ -37,14 +37,8 @@ NOT_TEXT = {
 }
 
 
-def text_of(cell: str) -> str:
-    return f"nullif(nfc_normalize(trim({cell})), '')"
-
-
-def value_of(cell: str) -> str:
-    """The text, unless it is a word for a missing value."""
-    words = ", ".join(map(quoted, MISSING))
-    return f"CASE WHEN trim({cell}) NOT IN ('', {words}) THEN trim({cell}) END"
+def is_value(cell: str) -> str:
+    return f"trim({cell}) NOT IN ({NO_VALUE})"
 
 
 def matches(value: str, pattern: str) -> str:
@@ -65,22 +59,21 @@ def checked_type(value: str, seen: str) -> str:
     return f"CASE {' '.join(cases)} ELSE 'VARCHAR' END"
 
 
-def converted(cell: str, sql_type: str) -> str:
+def converted(cell: str, sql_type: str, is_tidy: bool) -> str:
     """Null where it cannot be. Trimming is slow, and so is left for the cells that need it."""
-    if sql_type == "VARCHAR":
-        return text_of(cell)
     if sql_type == EMPTY:
         return "NULL"
-    return f"coalesce(TRY_CAST({cell} AS {sql_type}), TRY_CAST(trim({cell}) AS {sql_type}))"
+    if sql_type == "VARCHAR":
+        return cell if is_tidy else f"nullif(nfc_normalize(trim({cell})), '')"
+    cast = f"TRY_CAST({cell} AS {sql_type})"
+    return cast if is_tidy else f"coalesce({cast}, TRY_CAST(trim({cell}) AS {sql_type}))"
 
 
 def is_unlike(cell: str, result: str, sql_type: str) -> str:
     """Whether a cell tells against a type that other rows suggested. `result` is `converted`."""
-    if sql_type == "VARCHAR":
-        return "false"
-    cases = [f"WHEN {result} IS NULL THEN {value_of(cell)} IS NOT NULL"]
+    cases = [f"WHEN {result} IS NULL THEN {is_value(cell)}"]
     if sql_type == "BIGINT":  # much quicker than the pattern
-        cases += [f"WHEN CAST({result} AS VARCHAR) = {cell} THEN false"]
-    pattern = SPELLINGS.get(sql_type)
-    otherwise = f"NOT {matches(f'trim({cell})', pattern)}" if pattern else "false"
-    return f"CASE {' '.join(cases)} ELSE {otherwise} END"
+        cases += [f"WHEN strlen({cell}) = 1 THEN false WHEN {result}::VARCHAR = {cell} THEN false"]
+    if pattern := SPELLINGS.get(sql_type):
+        cases += [f"ELSE NOT {matches(f'trim({cell})', pattern)}"]
+    return f"CASE {' '.join(cases)} END"

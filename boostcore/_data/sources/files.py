@@ -12,8 +12,7 @@ import pyarrow as pa
 from boostcore._data.buffers import text_array
 from boostcore._data.columns import Column, is_all_missing, kind_of
 from boostcore._data.sources.base import Batch, Source
-from boostcore._data.sources.csv_file import CsvFile
-from boostcore._data.sources.formats import ArrowFile, open_file
+from boostcore._data.sources.formats import ArrowFile, UntypedFile, open_file
 from boostcore._data.sources.joining import agreed_type, as_type, chained
 from boostcore._data.sources.paths import Location, expand
 from boostcore._data.sources.streams import reading, regroup
@@ -55,7 +54,7 @@ class FileSource(Source):
 
     def _agree_on_text(self) -> None:
         """An id with leading zeros in one file makes that column text in every CSV file."""
-        csv_files = [file for file in self._files if isinstance(file, CsvFile)]
+        csv_files = [file for file in self._files if isinstance(file, UntypedFile)]
         self.is_csv = bool(csv_files)
         if csv_files:
             pairs = (pair for file in self._files for pair in file.types.items())

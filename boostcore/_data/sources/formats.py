@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from boostcore._data.columns import kind_of
 from boostcore._data.sources.base import batch_rows, column_types
-from boostcore._data.sources.csv_file import CsvFile
 from boostcore._data.sources.paths import Location
 from boostcore.errors import DataError
 
@@ -25,14 +23,23 @@ class DataFile(Protocol):
     def batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]: ...
 
 
+@runtime_checkable
+class UntypedFile(Protocol):
+    def keep_as_text(self, names: Collection[str]) -> None: ...
+
+
 class ParquetFile:
     def __init__(self, location: Location) -> None:
+        import pyarrow.parquet as pq
+
         self._location = location
         with pq.ParquetFile(location.path, filesystem=location.system) as file:
             self._metadata = file.metadata
             self.types = column_types(file.schema_arrow)
 
-    def _open(self, names: Sequence[str]) -> pq.ParquetFile:
+    def _open(self, names: Sequence[str]) -> Any:
+        import pyarrow.parquet as pq
+
         return pq.ParquetFile(
             self._location.path,
             filesystem=self._location.system,
@@ -102,6 +109,8 @@ def open_file(location: Location, text: Collection[str]) -> DataFile:
     if start == b"ARROW1" or start.startswith(b"\xff\xff\xff\xff"):
         return ArrowFile(location, is_stream=start != b"ARROW1")
     if CSV_NAME.search(location.path):
+        from boostcore._data.sources.csv_file import CsvFile
+
         return CsvFile(location, text)
     if start.startswith(b"PAR"):
         return ParquetFile(location)
