@@ -218,10 +218,30 @@ def test_a_compressed_file_by_url(clean, save, shop, shop_model):
         shop_model.predict(save(path.read_bytes()[:-99], "t.csv.gz"))
 
 
-def test_rows_longer_than_a_buffer(save):
-    cells = ["a\n1.5,b" * 400_000, *["c"] * 300_000, "d" * 3_000_000, "e"]
-    source = open_source(save("x,y\n" + "".join(f'1.5,"{cell}"\n' for cell in cells)))
+def quoted_cell(cell):
+    return f'"{cell}"' if "\n" in cell else cell
+
+
+@pytest.mark.parametrize("cell", ["d" * 3_000_000, "a\n1.5,b" * 400_000], ids=["line", "lines"])
+@pytest.mark.parametrize("position", [0, 500, 1000])
+def test_rows_of_megabytes(cell, position, save):
+    cells = ["c"] * 1000
+    cells.insert(position, cell)
+    source = open_source(save("x,y\n" + "".join(f"1.5,{quoted_cell(own)}\n" for own in cells)))
     assert source.read(["y"])[0].to_pylist() == cells
+
+
+def test_cells_that_look_like_rows(save, monkeypatch):
+    for name in ("SMALLEST_BUFFER", "BUFFER_PER_COLUMN", "BLOCK_CHARACTERS"):
+        monkeypatch.setattr(csv_text, name, 1)
+    cells = [cell for lines in range(1, 60) for cell in ["2.5,a\n" * lines + "3.5,b", *"c" * 40]]
+    source = open_source(save("x,y\n" + "".join(f"1.5,{quoted_cell(own)}\n" for own in cells)))
+    assert source.read(["y"])[0].to_pylist() == cells
+
+
+def test_too_long_a_last_line_is_not_dropped(save):
+    with pytest.raises(bc.DataError, match="a line of over 16 MiB"):
+        open_source(save("x,y\n1,a\n2," + "b" * (1 << 25)))
 
 
 def test_a_ragged_row_far_down_is_named(save):

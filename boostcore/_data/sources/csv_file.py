@@ -41,12 +41,15 @@ class _Parser:
     def __init__(self, source: CsvText, text: Collection[str]) -> None:
         self._text = source
         self._positions = {name: position for position, name in enumerate(source.names) if name}
-        typed = [position for name, position in self._positions.items() if name not in text]
-        try:
-            self._parse(typed)
-        except QueryError:
-            source.allow_long_lines()
-            self._parse(typed)
+        self._sql_types = ["VARCHAR"] * len(source.names)
+        self._infer([i for name, i in self._positions.items() if name not in text], FIRST_ROWS)
+        source.start_threads()
+        if doubtful := self._convert():
+            self._infer(doubtful, None)
+            if doubtful := self._convert():
+                for position in doubtful:
+                    self._sql_types[position] = "VARCHAR"
+                self._convert()
         self._refuse_unnamed()
         self._refuse_totals()
         if source.separator == ";":
@@ -55,17 +58,6 @@ class _Parser:
     def named_columns(self) -> pa.Table:
         named = self._table.select(list(self._positions.values()))
         return named.rename_columns(list(self._positions)) if self._positions else named
-
-    def _parse(self, typed: list[int]) -> None:
-        self._sql_types = ["VARCHAR"] * len(self._text.names)
-        self._infer(typed, FIRST_ROWS)
-        self._text.start_threads()
-        if doubtful := self._convert():
-            self._infer(doubtful, None)
-            if doubtful := self._convert():
-                for position in doubtful:
-                    self._sql_types[position] = "VARCHAR"
-                self._convert()
 
     def _infer(self, positions: list[int], rows: int | None) -> None:
         if not positions:
@@ -89,14 +81,15 @@ class _Parser:
         cast = {i: own for i, own in types.items() if i not in floats}
         checked = [i for i, own in cast.items() if own != "VARCHAR"]
         results = {i: f"c{i}" for i in types}
-        results |= {i: sql.converted(f"c{i}", own, self._text.is_tidy) for i, own in cast.items()}
+        results |= {i: sql.converted(f"c{i}", own, self._text) for i, own in cast.items()}
         named = ", ".join(f"{result} AS v{i}" for i, result in results.items())
         flags = ", ".join(sql.is_unlike(f"c{i}", f"v{i}", types[i]) for i in checked)
         cells = self._text.cells(floats=floats)
         query = f"SELECT COLUMNS('^v'), {flags} FROM (SELECT *, {named} FROM {cells})"
 
         schema = pa.schema([(str(i), sql.TYPES[own]) for i, own in types.items()])
-        path, doubtful = self._text.database.folder / "table.arrow", set()
+        doubtful: set[int] = set()
+        path = self._text.database.folder / "table.arrow"
         path.unlink(missing_ok=True)  # it may be mapped
         rows = min(batch_rows(len(types)), MOST_BATCH_ROWS)
         with pa.ipc.new_file(str(path), schema) as writer:
@@ -166,7 +159,11 @@ class CsvFile:
     def _load(self, text: Collection[str]) -> None:
         with open_text(self._location) as source:
             refuse_duplicates(filter(None, source.names), f" in {self._location.path!r}")
-            self._table = _Parser(source, text).named_columns()
+            try:
+                self._table = _Parser(source, text).named_columns()
+            except QueryError:  # a buffer may have begun inside quotes, at what looks like a row
+                source.use_largest_buffers()
+                self._table = _Parser(source, text).named_columns()
         self.types = dict(zip(self._table.column_names, self._table.schema.types, strict=True))
 
     def keep_as_text(self, names: Collection[str]) -> None:

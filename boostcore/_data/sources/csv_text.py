@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from boostcore import _core
 from boostcore._data.misread import MISSING
 from boostcore._data.sources.csv_database import Database, QueryError, private_database, quoted
@@ -22,6 +24,7 @@ MOST_LINE_BYTES = 1 << 24
 # Each gives a batch of rows, and a batch costs some calls per column.
 BUFFER_PER_COLUMN, SMALLEST_BUFFER = 1 << 16, 1 << 20
 BLOCK_CHARACTERS = 1 << 18
+FIRST_ACCENT = "\u0300".encode()[0]  # composing changes no character before this one
 NO_VALUE = ", ".join(map(quoted, ("", *MISSING)))
 
 
@@ -53,16 +56,16 @@ def _explain(error: Exception) -> str:
     return f"line {line[1]}: {cause[:200]}"
 
 
-def _without_empty_tail(blocks: Iterable[str]) -> Iterator[str]:
+def _without_empty_tail(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Spreadsheets save once-used rows below the data as bare separators."""
-    waiting = ""
+    waiting = b""
     for block in blocks:
-        if content := block.rstrip(",;|\t \n"):
+        if content := block.rstrip(b",;|\t \n"):
             yield waiting
             yield content
-            waiting = ""
+            waiting = b""
         waiting += block[len(content) :]
-    last_row, line_end, _ = waiting.partition("\n")
+    last_row, line_end, _ = waiting.partition(b"\n")
     yield last_row + line_end
 
 
@@ -76,12 +79,13 @@ class CsvText:
     def __init__(self, location: Location, database: Database) -> None:
         self._location, self.database = location, database
         self._copy, self._header = database.folder / "table.csv", database.folder / "header.csv"
-        self.is_tidy = True  # then no cell has anything to trim or compose
+        self.is_trimmed = self.is_composed = True  # false where some cell might not be
+        self._most_row_bytes = 0
         self._blank_lines = self._decode()
         self._read_header()
-        buffer = max(BUFFER_PER_COLUMN * len(self.names), SMALLEST_BUFFER)
-        self._buffer = min(buffer, MOST_LINE_BYTES)
-        self._first_rows_buffer = self._buffer // 8
+        # DuckDB may drop a row that does not fit in a buffer, with no error.
+        sizes = BUFFER_PER_COLUMN * len(self.names), SMALLEST_BUFFER, 2 * self._most_row_bytes
+        self._buffer = min(max(sizes), MOST_LINE_BYTES)
 
     def error(self, problem: str) -> DataError:
         return _unreadable(self._location, problem)
@@ -90,17 +94,26 @@ class CsvText:
         buffers = self._copy.stat().st_size // self._buffer + 1
         self.database.run(f"SET threads = {min(_core.thread_count(), buffers)}")
 
-    def allow_long_lines(self) -> None:
-        """Until then, a row that is longer than a buffer is an error."""
-        self._buffer = self._first_rows_buffer = MOST_LINE_BYTES
+    def use_largest_buffers(self) -> None:
+        """With `parallel = false` instead, an open quote would silently end the table."""
+        self._buffer = MOST_LINE_BYTES
 
-    def _blocks(self, text: io.TextIOWrapper) -> Iterator[str]:
+    def _blocks(self, text: io.TextIOWrapper) -> Iterator[bytes]:
         """Whole lines, of which those with only spaces are emptied."""
-        while block := text.read(BLOCK_CHARACTERS) + text.readline():
-            has_spaces = " " in block
-            self.is_tidy &= block.isascii() and not has_spaces
-            ends_in_spaces = has_spaces and (" \n" in block or block.endswith(" "))
-            yield re.sub(r"(?m)^ +$", "", block) if ends_in_spaces else block
+        quotes = row_bytes = 0
+        while block := (text.read(BLOCK_CHARACTERS) + text.readline()).encode():
+            if len(block) - block.rfind(b"\n", 0, -1) > MOST_LINE_BYTES:
+                raise self.error(f"it has a line of over {MOST_LINE_BYTES >> 20} MiB.")
+            # Inside quotes, a row goes on into the next block.
+            row_bytes = len(block) + row_bytes * (quotes % 2)
+            codes = np.frombuffer(block, np.uint8)
+            quotes += int(np.count_nonzero(codes == ord('"')))
+            self._most_row_bytes = max(self._most_row_bytes, row_bytes)
+            has_spaces, highest = b" " in block, int(codes.max())
+            self.is_trimmed &= highest < 128 and not has_spaces
+            self.is_composed &= highest < FIRST_ACCENT
+            ends_in_spaces = has_spaces and (b" \n" in block or block.endswith(b" "))
+            yield re.sub(rb"(?m)^ +$", b"", block) if ends_in_spaces else block
 
     def _decode(self) -> int:
         """Writes the copy and its header alone, and counts the blank lines above that."""
@@ -109,7 +122,7 @@ class CsvText:
                 io.TextIOWrapper(
                     self._location.system.open_input_stream(self._location.path), "utf-8-sig"
                 ) as text,
-                self._copy.open("w", encoding="utf-8", newline="") as copy,
+                self._copy.open("wb") as copy,
             ):
                 copy.writelines(_without_empty_tail(self._blocks(text)))
         except UnicodeDecodeError as error:
@@ -137,8 +150,7 @@ class CsvText:
 
     def cells(self, rows: int | None = None, floats: Collection[int] = ()) -> str:
         """SQL for the first rows, as columns c0, c1 and so on. All but `floats` are text."""
-        buffer = self._first_rows_buffer if rows else self._buffer
-        options = _options(self._copy, self.separator, buffer)
+        options = _options(self._copy, self.separator, self._buffer)
         options += f", header = true, skip = {self._blank_lines}"
         table = _reader(options, range(len(self.names)), floats)
         return table if rows is None else f"(FROM {table} LIMIT {rows})"
@@ -147,7 +159,7 @@ class CsvText:
         """The types that DuckDB sees in the first rows' values, and SQL for those as text."""
         path = self.database.folder / "sniffed.csv"
         path.unlink(missing_ok=True)
-        values = ", ".join(f"c{i}" if self.is_tidy else f"trim(c{i}) AS c{i}" for i in positions)
+        values = ", ".join(f"c{i}" if self.is_trimmed else f"trim(c{i}) AS c{i}" for i in positions)
         self.database.run(f"COPY (SELECT {values} FROM {self.cells(rows)}) TO {quoted(path)}")
         options = _options(path, ",", MOST_LINE_BYTES)
         options += f", header = true, skip = 0, nullstr = [{NO_VALUE}]"

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from boostcore._data.sources.csv_database import quoted
-from boostcore._data.sources.csv_text import NO_VALUE
+from boostcore._data.sources.csv_text import NO_VALUE, CsvText
 
 EMPTY = "NULL"
 TYPES = {
@@ -59,14 +59,15 @@ def checked_type(value: str, seen: str) -> str:
     return f"CASE {' '.join(cases)} ELSE 'VARCHAR' END"
 
 
-def converted(cell: str, sql_type: str, is_tidy: bool) -> str:
+def converted(cell: str, sql_type: str, text: CsvText) -> str:
     """Null where it cannot be. Trimming is slow, and so is left for the cells that need it."""
     if sql_type == EMPTY:
         return "NULL"
     if sql_type == "VARCHAR":
-        return cell if is_tidy else f"nullif(nfc_normalize(trim({cell})), '')"
+        cell = cell if text.is_trimmed else f"nullif(trim({cell}), '')"
+        return cell if text.is_composed else f"nfc_normalize({cell})"
     cast = f"TRY_CAST({cell} AS {sql_type})"
-    return cast if is_tidy else f"coalesce({cast}, TRY_CAST(trim({cell}) AS {sql_type}))"
+    return cast if text.is_trimmed else f"coalesce({cast}, TRY_CAST(trim({cell}) AS {sql_type}))"
 
 
 def is_unlike(cell: str, result: str, sql_type: str) -> str:
