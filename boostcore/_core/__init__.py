@@ -3,7 +3,6 @@
 from boostcore._core._native import (
     MAX_BINS,
     MAX_ROWS,
-    MAX_THREADS,
     MOST_SORTED_LEVELS,
     NODE,
     ORDERS,
@@ -48,7 +47,6 @@ choose_instruction_set()
 __all__ = [
     "MAX_BINS",
     "MAX_ROWS",
-    "MAX_THREADS",
     "MOST_SORTED_LEVELS",
     "NODE",
     "ORDERS",

@@ -1,4 +1,4 @@
-# Checks, memory, threads and the choice of instruction set.
+# Checks, signals, memory, threads and the choice of instruction set.
 
 MAX_ROWS = c.BC_MAX_ROWS
 MAX_BINS = c.BC_MAX_BINS
@@ -12,6 +12,7 @@ cdef inline int require(bint condition, str problem) except -1:
 
 
 cdef inline int check(c.bc_status status) except -1:
+    # Where a call can be interrupted or has a team, `raise_pending` and `check_peers` come first.
     if status != c.BC_OK:
         raise MemoryError
     return 0
@@ -21,6 +22,20 @@ cdef inline void *allocated(void *pointer) except NULL:
     if pointer == NULL:
         raise MemoryError
     return pointer
+
+
+cdef extern from "Python.h":
+    # Declared as never failing, so that a signal handler's exception stays pending.
+    int run_signal_handlers "PyErr_CheckSignals"() noexcept
+    void *pending_error "PyErr_Occurred"() noexcept
+
+
+cdef int check_signals() noexcept with gil:
+    return run_signal_handlers()
+
+
+cdef int raise_pending() except? -1:
+    return -1 if pending_error() else 0
 
 
 @cython.final

@@ -7,7 +7,7 @@ cdef extern from "base/arena.h" nogil:
     ctypedef enum bc_status:
         BC_OK
     ctypedef struct bc_arena:
-        bint failed
+        pass
     void *bc_arena_take(bc_arena *, int64_t, size_t)
     void bc_arena_free(bc_arena *)
 
@@ -120,7 +120,6 @@ cdef extern from "data/binner.h" nogil:
         void *bins
         uint32_t *rows
         int32_t stored
-        uint16_t default_bin
     size_t bc_column_width(const bc_column *)
     uint16_t bc_column_at(const bc_column *, uint32_t)
     ctypedef struct bc_matrix:
@@ -154,20 +153,17 @@ cdef extern from "data/layout.h" nogil:
         bint bundle, pack, skip
         double conflict_rate
     ctypedef struct bc_group:
-        int kind
         double stores_per_row
     ctypedef struct bc_layout:
-        int32_t group_count, feature_count, place_count
+        int32_t group_count
         bc_group *groups
     bc_layout *bc_layout_create(const bc_matrix *, const bc_layout_options *, bc_team *, bc_pool *)
     void bc_layout_destroy(bc_layout *)
 
 cdef extern from "predict/batch.h" nogil:
     ctypedef struct bc_node:
-        int32_t feature, left, level_count
+        int32_t feature, level_count
         uint16_t last_left
-        uint8_t missing_left
-        double value
     ctypedef struct bc_tree:
         int32_t node_count, level_count, share_count
         bc_node *nodes

@@ -252,14 +252,5 @@ cdef class Layout:
         c.bc_layout_destroy(self.layout)
 
     @property
-    def group_kinds(self):
-        names = "byte", "wide", "sparse"
-        return [names[self.layout.groups[g].kind] for g in range(self.layout.group_count)]
-
-    @property
     def stores_per_row(self):
         return sum([self.layout.groups[g].stores_per_row for g in range(self.layout.group_count)])
-
-    @property
-    def bin_count(self):
-        return self.layout.place_count

@@ -91,8 +91,7 @@ cdef class DirectLearner:
         with nogil:
             tree = c.bc_direct_fit(self.direct, &weights[0], seed)
         return (
-            PyBytes_FromStringAndSize(<char *>tree.nodes, tree.node_count * sizeof(c.bc_node)),
-            PyBytes_FromStringAndSize(<char *>tree.levels, tree.level_count * sizeof(uint16_t)),
+            *export_tree(tree),
             PyBytes_FromStringAndSize(<char *>tree.classes, tree.share_count * sizeof(uint16_t)),
             PyBytes_FromStringAndSize(<char *>tree.shares, tree.share_count * sizeof(double)),
         )

@@ -21,7 +21,7 @@ cdef class GreedyGrower:
     ):
         self.row_count = layout.matrix.matrix.row_count
         require(loss in ("squared", "logistic"), "no such loss")
-        require(0 < growth["max_leaves"] <= 1 << 29 and criterion["min_rows"] >= 1, "bad limits")
+        require(0 < growth["max_leaves"] <= 1 << 24 and criterion["min_rows"] >= 1, "bad limits")
         require(weights is None or weights.shape[0] == self.row_count, "one weight per row")
         require(included is None or included.shape[0] == self.row_count, "one flag per row")
         cdef c.bc_learner_settings settings
@@ -50,13 +50,13 @@ cdef class GreedyGrower:
             return None
         self.order.targets, self.order.scores = &targets[0], &scores[0]
         self.order.spare_leaves, self.order.seed = spare_leaves, seed
-        cdef c.bc_outcome outcome
-        memset(&outcome, 0, sizeof(outcome))
+        cdef c.bc_tree tree
+        memset(&tree, 0, sizeof(tree))
         cdef c.bc_status status
         with nogil:
-            status = c.bc_greedy_grow(self.greedy, &self.order, &outcome.tree)
+            status = c.bc_greedy_grow(self.greedy, &self.order, &tree)
         check(status)
-        return export_outcome(&outcome)[:2] if outcome.tree.node_count else None
+        return export_tree(&tree) if tree.node_count else None
 
 
 @cython.final

@@ -103,3 +103,17 @@ def spread_rows(uint64_t seed, int64_t wanted, int64_t row_count):
     for index in range(out.shape[0]):
         out[index] = c.bc_spread_row(seed, index, out.shape[0], row_count)
     return result
+
+
+def interleave(const uint8_t[:, ::1] planes not None, uint8_t[:, ::1] items not None):
+    require((planes.shape[0], planes.shape[1]) == (items.shape[1], items.shape[0]), "wrong shape")
+    cdef int64_t tile, plane, item, count = items.shape[0], width = items.shape[1]
+    cdef const uint8_t *source
+    cdef uint8_t *out
+    with nogil:
+        # A cache line of each plane in turn: planes lie a power of two apart, and evict each other.
+        for tile in range((count + 63) // 64):
+            for plane in range(width):
+                source, out = &planes[plane, 64 * tile], &items[64 * tile, plane]
+                for item in range(min(64, count - 64 * tile)):
+                    out[item * width] = source[item]

@@ -47,20 +47,6 @@ def move_splits(
             own[index].feature = tables[own[index].feature]
 
 
-def interleave(const uint8_t[:, ::1] planes not None, uint8_t[:, ::1] items not None):
-    require((planes.shape[0], planes.shape[1]) == (items.shape[1], items.shape[0]), "wrong shape")
-    cdef int64_t tile, plane, item, count = items.shape[0], width = items.shape[1]
-    cdef const uint8_t *source
-    cdef uint8_t *out
-    with nogil:
-        # A cache line of each plane in turn: planes lie a power of two apart, and evict each other.
-        for tile in range((count + 63) // 64):
-            for plane in range(width):
-                source, out = &planes[plane, 64 * tile], &items[64 * tile, plane]
-                for item in range(min(64, count - 64 * tile)):
-                    out[item * width] = source[item]
-
-
 cdef int add_scores(
     const c.bc_router *router, c.bc_tree_range trees, Matrix matrix, double[:, ::1] scores, Pool pool
 ) except -1:

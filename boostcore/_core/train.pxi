@@ -15,20 +15,6 @@ cdef dict SAMPLERS = {
 }
 
 
-cdef extern from "Python.h":
-    # Declared as never failing, so that a signal handler's exception stays pending.
-    int run_signal_handlers "PyErr_CheckSignals"() noexcept
-    void *pending_error "PyErr_Occurred"() noexcept
-
-
-cdef int check_signals() noexcept with gil:
-    return run_signal_handlers()
-
-
-cdef int raise_pending() except? -1:
-    return -1 if pending_error() else 0
-
-
 @cython.final
 cdef class Learner:
     cdef c.bc_round *round
@@ -55,7 +41,7 @@ cdef class Learner:
         cdef c.bc_learner_settings settings
         memset(&settings, 0, sizeof(settings))
         settings.growth = growth
-        require(outputs > 0 and 0 < settings.growth.max_leaves <= 1 << 29, "bad size")
+        require(outputs > 0 and 0 < settings.growth.max_leaves <= 1 << 24, "bad size")
         require(criterion["min_rows"] >= 1, "a leaf needs a row")
         if included is not None:
             require(included.shape[0] == matrix.row_count, "one flag per row")
@@ -149,10 +135,11 @@ cdef class Learner:
 
 
 cdef tuple export_outcome(const c.bc_outcome *outcome):
-    cdef const c.bc_tree *tree = &outcome.tree
+    return *export_tree(&outcome.tree), outcome.sampled_rows, outcome.promised_gain
+
+
+cdef tuple export_tree(const c.bc_tree *tree):
     return (
         PyBytes_FromStringAndSize(<char *>tree.nodes, tree.node_count * sizeof(c.bc_node)),
         PyBytes_FromStringAndSize(<char *>tree.levels, tree.level_count * sizeof(uint16_t)),
-        outcome.sampled_rows,
-        outcome.promised_gain,
     )

@@ -14,12 +14,12 @@ typedef struct {
 } watch;
 
 /* Tests reach this through ctypes, to fail each allocation in turn and to count what is left. */
-__attribute__((visibility("default"))) watch bc_watch;
+__attribute__((visibility("default"))) watch bc_allocations;
 
 static void **take_block(size_t bytes) {
-  if (!bc_watch.is_on) return calloc(1, bytes);
-  void **block = bc_watch.countdown-- == 1 ? NULL : calloc(1, bytes);
-  bc_watch.blocks += block != NULL;
+  if (!bc_allocations.is_on) return calloc(1, bytes);
+  void **block = bc_allocations.countdown-- == 1 ? NULL : calloc(1, bytes);
+  bc_allocations.blocks += block != NULL;
   return block;
 }
 
@@ -56,7 +56,7 @@ void bc_arena_free(bc_arena *arena) {
   while (block) {
     void **older = *block;
     free(block);
-    if (bc_watch.is_on) bc_watch.blocks--;
+    if (bc_allocations.is_on) bc_allocations.blocks--;
     block = older;
   }
 }

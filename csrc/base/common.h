@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Inputs are checked before they reach C, so it cannot fail for any other reason. */
+/* Inputs are checked before they reach C, so no status is about them. */
 typedef enum { BC_OK, BC_NO_MEMORY, BC_TEAM_BROKEN, BC_INTERRUPTED } bc_status;
 
 #define BC_MAX_ROWS INT32_MAX
@@ -21,6 +21,8 @@ BC_INLINE int64_t bc_divide_up(int64_t value, int64_t step) { return (value + st
 BC_INLINE int64_t bc_round_up(int64_t value, int64_t step) {
   return bc_divide_up(value, step) * step;
 }
+
+BC_INLINE int bc_bit_length(int64_t value) { return 64 - __builtin_clzll((uint64_t)value | 1); }
 
 #define BC_DEFINE_BIT_CAST(name, from, to)  \
   BC_INLINE to name(from value) {           \

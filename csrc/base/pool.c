@@ -230,7 +230,7 @@ void bc_pool_run(bc_pool *pool, int64_t count, int64_t grain, bc_task *task, voi
     pool->lanes[worker].job = job;
     atomic_store_explicit(&pool->lanes[worker].tasks, end << 32 | first, memory_order_release);
   }
-  if (!pool->started) start_workers(pool);
+  if (!pool->started && owns_threads(pool)) start_workers(pool);
   wake_workers(pool);
   run_task(&job, 0, 0);
   drain_lanes(pool, 0);

@@ -14,6 +14,8 @@ enum {
   BC_STREAM_NODE_COLUMNS,
   BC_STREAM_LEVEL_COLUMNS,
   BC_STREAM_NODE_CUTS = -1, /* apart from the counters of a node's own draws */
+  BC_STREAM_LEFT_CHILD = -2,
+  BC_STREAM_RIGHT_CHILD = -3,
 };
 
 /* SplitMix64's output function. The result can seed further draws. */

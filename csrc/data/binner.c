@@ -3,7 +3,7 @@
 
 #include "kernels/kernels.h"
 
-static int search_depth(int32_t bin_count) { return 32 - __builtin_clz((uint32_t)bin_count - 1); }
+static int search_depth(int32_t bin_count) { return bc_bit_length(bin_count - 1); }
 
 static void fill_heap(const double *edges, int32_t edge_count, int depth, uint64_t *heap) {
   for (int level = 0; level < depth; level++)

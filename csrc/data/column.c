@@ -28,16 +28,23 @@ static void fill_with_default(const bc_column *column, int32_t count, void *out)
     memset(out, column->default_bin, (size_t)count);
 }
 
+void bc_column_spread(const bc_column *column, int64_t first_row, int32_t count, int32_t *cursor,
+                      void *out) {
+  const bc_column own = *column;
+  const bool wide = bc_column_is_wide(column),
+             is_past = *cursor && own.rows[*cursor - 1] >= first_row;
+  fill_with_default(column, count, out);
+  int32_t entry = bc_column_seek(column, is_past ? 0 : *cursor, first_row);
+  for (; entry < own.stored && own.rows[entry] < first_row + count; entry++)
+    bc_store_bin(out, wide, own.rows[entry] - first_row, bc_load_bin(own.bins, wide, entry));
+  *cursor = entry;
+}
+
 const void *bc_column_read(const bc_column *column, int64_t first_row, int32_t count,
                            void *scratch) {
   if (!column->rows)
     return (const char *)column->bins + (size_t)first_row * bc_column_width(column);
-  bool wide = bc_column_is_wide(column);
-  fill_with_default(column, count, scratch);
-  for (int32_t entry = bc_column_seek(column, 0, first_row);
-       entry < column->stored && column->rows[entry] < first_row + count; entry++)
-    bc_store_bin(scratch, wide, column->rows[entry] - first_row,
-                 bc_load_bin(column->bins, wide, entry));
+  bc_column_spread(column, first_row, count, &(int32_t){0}, scratch);
   return scratch;
 }
 

@@ -35,6 +35,10 @@ int32_t bc_column_seek(const bc_column *column, int32_t from, int64_t row);
 
 uint16_t bc_column_at(const bc_column *column, uint32_t row);
 
+/* Writes out a sparse column's bins. `cursor` starts at 0, and saves a search for the next rows. */
+void bc_column_spread(const bc_column *column, int64_t first_row, int32_t count, int32_t *cursor,
+                      void *out);
+
 /* These two return the rows' bins in the column's width, in place or else in `scratch`. */
 const void *bc_column_read(const bc_column *column, int64_t first_row, int32_t count,
                            void *scratch);

@@ -27,17 +27,19 @@ static double edge_between(double below, double above) {
 }
 
 typedef struct {
-  int64_t distinct;
+  int64_t distinct, most_rows;    /* of any one value */
   int64_t light_rows, light_bins; /* what is left after the frequent values */
 } census;
 
 static census take_census(value_runs runs, double heavy_rows, int32_t max_bin) {
   census result = {.light_bins = max_bin};
-  for (; advance(&runs); result.distinct++)
+  for (; advance(&runs); result.distinct++) {
+    result.most_rows = BC_MAX(result.most_rows, runs.rows);
     if ((double)runs.rows >= heavy_rows)
       result.light_bins--;
     else
       result.light_rows += runs.rows;
+  }
   return result;
 }
 
@@ -63,8 +65,17 @@ static int32_t cut_evenly(value_runs runs, double heavy_rows, census left, int32
   return count;
 }
 
+/* With a bin for each entry, a sparse table's histograms would be as large as the table. */
+static int32_t bins_worth_having(int64_t rows, int64_t usual_rows) {
+  enum { SPARSE_BELOW = 8, ROWS_TO_A_BIN = 3, FEWEST_BINS = 8 };
+  const int64_t others = rows - usual_rows;
+  return others * SPARSE_BELOW > rows ? INT32_MAX
+                                      : (int32_t)BC_MAX(FEWEST_BINS, 1 + others / ROWS_TO_A_BIN);
+}
+
 int32_t bc_find_edges(const double *sorted, int64_t count, int64_t zeros, bool whole,
                       int32_t max_bin, double *edges) {
+  const int64_t rows = count + zeros;
   while (count && isnan(sorted[count - 1])) count--;
   value_runs runs = {.next = sorted, .end = sorted + count, .zeros = zeros};
   double heavy_rows = (double)(count + zeros) / max_bin;
@@ -78,6 +89,9 @@ int32_t bc_find_edges(const double *sorted, int64_t count, int64_t zeros, bool w
     edges[1] = runs.value;
     return 2;
   }
+  const int32_t worth = bins_worth_having(rows, BC_MAX(first.most_rows, rows - count - zeros));
+  if (worth < BC_MIN(max_bin, first.distinct))
+    return bc_find_edges(sorted, count, zeros, whole, worth, edges);
   if (first.distinct <= max_bin)
     return cut_evenly(runs, 0, first, max_bin, edges); /* every value counts as frequent */
   if (first.light_bins == max_bin) return cut_evenly(runs, heavy_rows, first, max_bin, edges);

@@ -26,6 +26,7 @@ static const bc_feature *add_feature(bc_plan *plan, bc_group *group, int32_t c, 
                    .offset = (int32_t)bc_round_up(layout->place_count, aligned ? VECTOR_BINS : 1),
                    .bin_count = column->bin_count,
                    .implied_bin = implied ? profile->default_bin : -1,
+                   .off_default = (int32_t)profile->off_default,
                    .categorical = column->categorical,
                    .has_missing = has_missing,
                    .brief = brief};
@@ -104,6 +105,7 @@ static void add_sparse_groups(bc_plan *plan, int64_t *order) {
     add_feature(plan, group, (int32_t)order[i], true);
     const int64_t stored = plan->profiles[order[i]].off_default;
     entries += stored;
+    group->fullest = BC_MAX(group->fullest, plan->profiles[order[i]].own_fullest);
     group->stores_per_row += BC_SPARSE_ENTRY_COST * (double)stored / (double)row_count;
   }
 }

@@ -21,6 +21,7 @@ typedef struct {
   int32_t column;
   int32_t offset, bin_count; /* its places in a histogram */
   int32_t implied_bin;       /* the bin that is not stored, or -1 */
+  int32_t off_default;       /* the table's rows outside its usual bin */
   bool categorical, has_missing;
   bool brief; /* ordered, with an implied bin, none missing, and at most BC_BRIEF_BINS */
 } bc_feature;
@@ -43,6 +44,7 @@ typedef struct {
   bc_digit *digits;                /* lowest first */
 
   uint32_t *starts, *places; /* sparse: row r has places[starts[r]] up to places[starts[r + 1]] */
+  int64_t fullest;           /* sparse: the most rows in one place */
 } bc_group;
 
 typedef struct {
@@ -63,8 +65,7 @@ typedef struct {
   int32_t *column_features; /* each column's feature, or -1 */
 } bc_layout;
 
-/* NULL when out of memory, which includes histograms of over 2^31 places; or when the team broke.
- */
+/* NULL if the team broke or memory ran out, as it does for histograms of over 2^31 places. */
 bc_layout *bc_layout_create(const bc_matrix *matrix, const bc_layout_options *options,
                             bc_team *team, bc_pool *pool);
 void bc_layout_destroy(bc_layout *layout);

@@ -9,11 +9,12 @@ typedef struct {
   int32_t default_bin;         /* the most frequent, or a sparse column's own */
   int64_t off_default;         /* the table's rows in other bins */
   int64_t own_off_default;     /* the matrix's */
+  int64_t own_fullest;         /* the most of those in one bin */
   bc_column entries;   /* these rows as a sparse column, if they are few; else rows is NULL */
   int32_t next_member; /* the next column of its bundle, or -1 */
 } bc_profile;
 
-/* Columns that are (almost) never off their default together. Every column is in one. */
+/* Columns that are (almost) never off their default together. Any that varies is in one. */
 typedef struct {
   int32_t first_member, last_member;
   int32_t radix; /* values of its digit: 0 for "all default", then each member's other bins */

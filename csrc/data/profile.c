@@ -54,6 +54,9 @@ static bc_profile profile_column(const bc_layout *layout, const bc_column *colum
   }
   profile.off_default = layout->table_rows - counts[profile.default_bin];
   profile.own_off_default = layout->matrix->row_count - own_counts[profile.default_bin];
+  for (int32_t bin = 0; bin < column->bin_count; bin++)
+    if (bin != profile.default_bin)
+      profile.own_fullest = BC_MAX(profile.own_fullest, own_counts[bin]);
   return profile;
 }
 
@@ -132,7 +135,7 @@ void bc_profile_columns(bc_plan *plan) {
     all_bins += matrix->columns[c].bin_count;
   }
   job.copies_stride = bc_round_up(most_bins * COPIES, BC_CACHE_LINE);
-  job.copies = BC_TAKE(&plan->arena, uint32_t, job.copies_stride *bc_pool_size(plan->pool));
+  job.copies = BC_TAKE(&plan->arena, uint32_t, job.copies_stride * bc_pool_size(plan->pool));
   job.counts = BC_TAKE(&plan->arena, int64_t, all_bins);
   int64_t *table_counts = layout->team ? BC_TAKE(&plan->arena, int64_t, all_bins) : job.counts;
   plan->profiles = BC_TAKE(&plan->arena, bc_profile, matrix->column_count);

@@ -2,7 +2,7 @@
  * Children come after their parents, and the walk climbs by links, so neither needs a stack. */
 #include "explain/outline.h"
 
-#include "predict/router.h"
+#include "predict/test.h"
 
 typedef struct {
   double mean;

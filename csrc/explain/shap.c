@@ -153,8 +153,8 @@ static bool take_room(shap_job *job) {
   job->splits = BC_TAKE(arena, bc_shap_split, QUEUED_WORK / 2 + most_nodes / 2);
   job->forks = BC_TAKE(arena, bc_fork, QUEUED_WORK / 2 + most_nodes / 2);
   job->queue = BC_TAKE(arena, queued_pass, QUEUED_PASSES);
-  job->turns = BC_TAKE(arena, uint64_t, job->turns_each *bc_pool_size(job->pool));
-  job->scratch = BC_TAKE(arena, double, job->scratch_each *bc_pool_size(job->pool));
+  job->turns = BC_TAKE(arena, uint64_t, job->turns_each * bc_pool_size(job->pool));
+  job->scratch = BC_TAKE(arena, double, job->scratch_each * bc_pool_size(job->pool));
   return !arena->failed;
 }
 

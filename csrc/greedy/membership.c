@@ -72,10 +72,7 @@ bc_status bc_sum_by_leaf(const bc_router *router, const bc_matrix *matrix, const
 
 void bc_revalue_trees(const bc_tree *trees, int32_t tree_count, const double *by_leaf) {
   for (const bc_tree *tree = trees; tree < trees + tree_count; tree++) {
-    for (int32_t index = tree->node_count - 1; index >= 0; index--) {
-      bc_node *node = &tree->nodes[index];
-      node->value = node->feature < 0 ? by_leaf[node->left] : bc_children_mean(tree, node);
-    }
-    by_leaf += tree->node_count / 2 + 1;
+    bc_set_leaf_values(tree, by_leaf);
+    by_leaf += bc_leaf_count(tree);
   }
 }

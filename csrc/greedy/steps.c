@@ -3,9 +3,9 @@
  * on the gradients so far, and is cut off where the stump wins. */
 #include "greedy/steps.h"
 
-#include "grow/shards.h"
+#include "grow/partition.h"
 #include "loss/loss.h"
-#include "predict/router.h"
+#include "predict/test.h"
 
 /* Learner s drafts up to 2 x 4^s leaves. Most trees are small, and the rest of a draft is waste. */
 enum { STUMP, FIRST_DRAFT, SIZES = 16 };
@@ -25,7 +25,6 @@ struct bc_greedy {
   bc_pool *pool;
   bc_learner *learners[SIZES]; /* each is made when first needed */
   derivatives at_root, so_far;
-  double *unused_scores; /* learners add their whole tree to these */
   uint32_t *rows, *spare;
   placement *placements; /* by node */
   int32_t *split_nodes;  /* by split number */
@@ -42,7 +41,6 @@ bc_greedy *bc_greedy_create(const bc_layout *layout, const bc_learner_settings *
                     .pool = pool,
                     .at_root = {BC_TAKE(&arena, float, rows), BC_TAKE(&arena, float, rows)},
                     .so_far = {BC_TAKE(&arena, float, rows), BC_TAKE(&arena, float, rows)},
-                    .unused_scores = BC_TAKE(&arena, double, rows),
                     .rows = BC_TAKE(&arena, uint32_t, rows),
                     .spare = BC_TAKE(&arena, uint32_t, rows),
                     .placements = BC_TAKE(&arena, placement, 2 * leaves),
@@ -88,7 +86,6 @@ static bc_status fit(bc_greedy *greedy, const bc_greedy_order *order, int size, 
     return BC_NO_MEMORY;
   const bc_lesson lesson = {.gradients = from.gradients,
                             .hessians = from.hessians,
-                            .scores = greedy->unused_scores,
                             .rule = order->rule,
                             .learning_rate = 1,
                             .sampler = {.kind = BC_SAMPLE_NONE, .share = 1},

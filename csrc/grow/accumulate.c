@@ -5,7 +5,7 @@
 
 bc_slots bc_slots_take(bc_arena *arena, const bc_layout *layout) {
   int32_t columns = BC_MIN(layout->group_count, BC_PANEL_COLUMNS);
-  return (bc_slots){BC_TAKE(arena, uint64_t, columns *BC_BYTE_SLOTS),
+  return (bc_slots){BC_TAKE(arena, uint64_t, columns * BC_BYTE_SLOTS),
                     BC_TAKE(arena, uint64_t, layout->place_count)};
 }
 
@@ -68,33 +68,37 @@ static void accumulate_panel(const bc_accumulation *work, const bc_group *groups
 }
 
 static void accumulate_alone(const bc_accumulation *work, const bc_group *group,
-                             const uint32_t *rows, int32_t count, bool overwrite) {
+                             const uint32_t *rows, int32_t count, bc_turn turn) {
   const bc_feature *first = &work->layout->features[group->first_feature];
-  clear_places(work, group);
+  /* Where no place can overflow its word, one unpacking serves all slices. */
+  const bool lasts = group->kind == BC_GROUP_SPARSE && group->fullest <= work->packing->max_rows;
+  if (turn.is_first || !lasts) clear_places(work, group);
   if (group->kind == BC_GROUP_WIDE)
     bc_kernels->add_wide(work->layout->columns[first->column].bins, rows, count, work->words,
                          work->slots.by_place + first->offset);
   else
     bc_kernels->add_sparse(group->starts, group->places, rows, count, work->words,
                            work->slots.by_place);
-  unpack_places(work, group, overwrite);
+  if (turn.is_last || !lasts)
+    unpack_places(work, group, turn.overwrites && (turn.is_first || lasts));
 }
 
 void bc_accumulate_rows(const bc_accumulation *work, const uint32_t *rows, int32_t count,
-                        bool overwrite) {
+                        bc_turn turn) {
   const bc_group *group = work->layout->groups + work->first_group;
   const bc_group *end = work->layout->groups + work->end_group;
   for (; group < end; group++) {
     if (!is_live(work, group)) continue;
     if (group->kind != BC_GROUP_BYTE) {
-      accumulate_alone(work, group, rows, count, overwrite);
+      accumulate_alone(work, group, rows, count, turn);
       continue;
     }
     const bc_group *first = group;
     for (const bc_group *next = first + 1;
          next < end && next->kind == BC_GROUP_BYTE && next->panel == first->panel; next++)
       if (is_live(work, next)) group = next;
-    accumulate_panel(work, first, (int32_t)(group - first) + 1, rows, count, overwrite);
+    accumulate_panel(work, first, (int32_t)(group - first) + 1, rows, count,
+                     turn.overwrites && turn.is_first);
   }
 }
 

@@ -23,9 +23,15 @@ typedef struct {
 
 bc_slots bc_slots_take(bc_arena *arena, const bc_layout *layout);
 
+/* A slice's place in a series that one thread sums. The sums are whole only after the last. */
+typedef struct {
+  bool overwrites; /* the series does, or else it adds to `out` */
+  bool is_first, is_last;
+} bc_turn;
+
 /* At most packing->max_rows of `rows`, which is padded with valid row numbers. */
 void bc_accumulate_rows(const bc_accumulation *work, const uint32_t *rows, int32_t count,
-                        bool overwrite);
+                        bc_turn turn);
 void bc_accumulate_excess(const bc_accumulation *work, const bc_excess *excess, int32_t count);
 
 /* A stretch of places that covers neighbouring live features, and short gaps between them. */

@@ -9,13 +9,12 @@
 void bc_builder_take(bc_builder *builder, bc_arena *arena, const bc_layout *layout,
                      const bc_shards *shards, bc_pool *pool) {
   const int threads = bc_pool_size(pool);
-  *builder =
-      (bc_builder){layout,
-                   shards,
-                   pool,
-                   BC_TAKE(arena, bc_builder_worker, threads),
-                   bc_divide_work(arena, layout, threads),
-                   layout->team ? BC_TAKE(arena, double, 3 * (int64_t)layout->place_count) : NULL};
+  *builder = (bc_builder){.layout = layout,
+                          .shards = shards,
+                          .pool = pool,
+                          .workers = BC_TAKE(arena, bc_builder_worker, threads),
+                          .division = bc_divide_work(arena, layout, threads)};
+  if (layout->team) builder->wire = BC_TAKE(arena, double, 3 * (int64_t)layout->place_count);
   for (int w = 0; w < threads && !arena->failed; w++) {
     bc_builder_worker *worker = &builder->workers[w];
     worker->slots = bc_slots_take(arena, layout);
@@ -50,31 +49,43 @@ static const uint32_t *collect_rows(const build_job *job, int64_t begin, int64_t
   return scratch;
 }
 
-static void sum_slice(const build_job *job, int64_t slice, int32_t first_group, int32_t end_group,
-                      const bc_builder_worker *worker, bc_planes out, bool overwrite) {
-  const bc_shards *shards = job->builder->shards;
-  bc_accumulation work = {job->builder->layout, first_group,   end_group,     job->order.live,
-                          job->order.packing,   shards->words, worker->slots, out};
-  int64_t begin = job->row_count * slice / job->slice_count;
-  int64_t end = job->row_count * (slice + 1) / job->slice_count;
-  bc_accumulate_rows(&work, collect_rows(job, begin, end, worker->rows), (int32_t)(end - begin),
-                     overwrite);
-  for (int64_t s = slice; s < shards->count; s += job->slice_count) {
-    bc_range range = shards->shards[s].ranges[job->order.leaf];
-    if (range.excess_count)
-      bc_accumulate_excess(&work, shards->shards[s].excess + range.excess_begin,
-                           range.excess_count);
+static bc_accumulation begin_work(const build_job *job, int32_t first_group, int32_t end_group,
+                                  const bc_builder_worker *worker, bc_planes out) {
+  return (bc_accumulation){.layout = job->builder->layout,
+                           .first_group = first_group,
+                           .end_group = end_group,
+                           .live = job->order.live,
+                           .packing = job->order.packing,
+                           .words = job->builder->shards->words,
+                           .slots = worker->slots,
+                           .out = out};
+}
+
+static void sum_slices(const build_job *job, const bc_accumulation *work, int64_t first,
+                       int64_t end, const bc_builder_worker *worker, bool overwrites) {
+  for (int64_t slice = first; slice < end; slice++) {
+    const int64_t from = job->row_count * slice / job->slice_count;
+    const int64_t to = job->row_count * (slice + 1) / job->slice_count;
+    bc_accumulate_rows(work, collect_rows(job, from, to, worker->rows), (int32_t)(to - from),
+                       (bc_turn){overwrites, slice == first, slice == end - 1});
   }
+  const bc_shards *shards = job->builder->shards;
+  for (int64_t slice = first; slice < end; slice++)
+    for (int64_t s = slice; s < shards->count; s += job->slice_count) {
+      bc_range range = shards->shards[s].ranges[job->order.leaf];
+      if (range.excess_count)
+        bc_accumulate_excess(work, shards->shards[s].excess + range.excess_begin,
+                             range.excess_count);
+    }
 }
 
 static void sum_by_row(void *context, int64_t begin, int64_t end, int w) {
   const build_job *job = context;
   bc_builder_worker *worker = &job->builder->workers[w];
-  for (int64_t slice = begin; slice < end; slice++) {
-    sum_slice(job, slice, 0, job->builder->layout->group_count, worker,
-              w ? worker->partial : job->order.out, !worker->has_sums);
-    worker->has_sums = true;
-  }
+  const bc_accumulation work = begin_work(job, 0, job->builder->layout->group_count, worker,
+                                          w ? worker->partial : job->order.out);
+  sum_slices(job, &work, begin, end, worker, !worker->has_sums);
+  worker->has_sums = true;
 }
 
 static void sum_by_column(void *context, int64_t begin, int64_t end, int w) {
@@ -82,8 +93,9 @@ static void sum_by_column(void *context, int64_t begin, int64_t end, int w) {
   const bc_builder *builder = job->builder;
   const int32_t first = builder->division.parts.bounds[begin];
   const int32_t last = builder->division.parts.bounds[end] - 1;
-  for (int64_t slice = 0; slice < job->slice_count; slice++)
-    sum_slice(job, slice, first, last + 1, &builder->workers[w], job->order.out, slice == 0);
+  const bc_accumulation work =
+      begin_work(job, first, last + 1, &builder->workers[w], job->order.out);
+  sum_slices(job, &work, 0, job->slice_count, &builder->workers[w], true);
   if (builder->division.search_parts)
     job->order.ready(job->order.context, builder->layout->groups[first].first_feature,
                      builder->layout->groups[last].end_feature, w);
@@ -116,7 +128,10 @@ static void build_own(const bc_builder *builder, const bc_build_order *order) {
     const int threads = bc_pool_size(builder->pool);
     for (int w = 0; w < threads; w++) builder->workers[w].has_sums = false;
     job.slice_count = bc_round_up(job.slice_count, threads);
-    bc_pool_run(builder->pool, job.slice_count, 1, sum_by_row, &job);
+    /* Single slices even the threads out, but each costs a pass over the histogram. */
+    const bool is_large = builder->layout->place_count > 2 * order->packing->max_rows;
+    bc_pool_run(builder->pool, job.slice_count, is_large ? job.slice_count / threads : 1,
+                sum_by_row, &job);
   } else {
     bc_pool_run(builder->pool, division->parts.count, 1, sum_by_column, &job);
   }

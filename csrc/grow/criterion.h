@@ -11,8 +11,8 @@ BC_INLINE bc_bounds bc_widest_bounds(const bc_criterion *criterion) {
 }
 
 BC_INLINE double bc_leaf_step(const bc_criterion *criterion, bc_bounds bounds, bc_sums sums) {
-  double pull = BC_MAX(fabs(sums.gradient) - criterion->l1, 0),
-         curvature = sums.hessian + criterion->l2;
+  double pull = BC_MAX(fabs(sums.gradient) - criterion->l1, 0);
+  double curvature = sums.hessian + criterion->l2;
   return bc_within(bounds,
                    pull == 0 || curvature <= 0 ? 0 : copysign(pull / curvature, -sums.gradient));
 }

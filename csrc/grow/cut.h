@@ -59,8 +59,8 @@ enum { BC_TALLIED_TOGETHER = 4 };
 
 /* One thread's scratch and findings. Its cells, counts and marks are zero between calls. */
 typedef struct {
-  _Alignas(
-      BC_CACHE_LINE) bc_split best; /* without `left`, and `missing_left` only if `saw_missing` */
+  /* It has no `left`, and `missing_left` only if `saw_missing`. */
+  _Alignas(BC_CACHE_LINE) bc_split best;
   int32_t best_draw;
   bool varies; /* some column had two values */
 
@@ -88,7 +88,7 @@ BC_INLINE void bc_cutter_take(bc_cutter *cutter, bc_arena *arena, int64_t lane_r
   cutter->group_bins = BC_TAKE(arena, uint16_t, most_bins);
   cutter->left = BC_TAKE(arena, double, width);
   cutter->bins = BC_TAKE(arena, uint16_t, row_count);
-  cutter->lane_bins = BC_TAKE(arena, uint16_t, lane_rows *BC_CUT_LANES);
+  cutter->lane_bins = BC_TAKE(arena, uint16_t, lane_rows * BC_CUT_LANES);
 }
 
 BC_INLINE bool bc_cut_beats(double gain, int32_t draw, const bc_cutter *cutter) {
@@ -108,28 +108,19 @@ BC_INLINE void bc_keep_cut(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t d
   best->missing_left = missing_left;
 }
 
-BC_INLINE void bc_list_level(bc_split *split, uint16_t bin) {
-  if (bin == BC_MISSING_BIN)
-    split->missing_left = true;
-  else
-    split->levels[split->level_count++] = bin;
-}
-
 /* A threshold lies midway between the two sides' nearest bins. */
 BC_INLINE int32_t bc_midway(int32_t below, int32_t above) { return (below + above - 1) / 2; }
 
-/* Each tries draws [begin, end). A category has at most BC_SPLIT_LEVELS levels. */
-void bc_try_best_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin,
-                      int32_t end); /* cut_tally.c */
-void bc_try_random_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin,
-                        int32_t end); /* cut_lanes.c */
+/* Each tries draws [begin, end). A category has at most BC_SPLIT_LEVELS levels.
+ * The first is in cut_tally.c, and the others in cut_lanes.c. */
+void bc_try_best_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin, int32_t end);
+void bc_try_random_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin, int32_t end);
 
 /* For a leaf of two rows, which every split parts alike. False if the column needs the above. */
-bool bc_try_parting(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t draw); /* cut_lanes.c */
+bool bc_try_parting(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t draw);
 
 /* The same as bc_try_best_cuts, and quicker on this many rows or fewer. Not for BC_ERROR. */
 enum { BC_TINY_LEAF = 16 };
-void bc_try_every_cut(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin,
-                      int32_t end); /* cut_lanes.c */
+void bc_try_every_cut(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begin, int32_t end);
 
 #endif

@@ -179,8 +179,8 @@ static void score_by_counts(bc_cutter *cutter, const bc_cut_leaf *leaf, const ui
   const bin_vector *bins = (const bin_vector *)cutter->lane_bins;
   bin_vector limit;
   memcpy(&limit, limits, sizeof limit);
-  double *restrict by_class = cutter->cells, rights[BC_CUT_LANES] = {0},
-                   squares[BC_CUT_LANES] = {0};
+  double *restrict by_class = cutter->cells, rights[BC_CUT_LANES] = {0};
+  double squares[BC_CUT_LANES] = {0};
   for (int32_t k = 0, i = 0; k < view->class_count; k++)
     while (i < leaf->class_ends[k]) {
       lane_vector counts = {0};
@@ -202,7 +202,7 @@ static void score_by_counts(bc_cutter *cutter, const bc_cut_leaf *leaf, const ui
   for (int lane = 0; lane < lanes; lane++) {
     const double right = rights[lane], left = view->weight - right;
     const bool allowed = BC_MIN(left, right) >= BC_MAX(view->least_weight, view->least_rows);
-    scores[lane] = allowed ? squares[lane] / (left * right) : -1;
+    scores[lane] = allowed ? bc_coarse(squares[lane] / (left * right)) : -1;
   }
 }
 
@@ -235,7 +235,7 @@ void bc_try_random_cuts(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t begi
     const int32_t bin_count = leaf->columns[cutter->best.column].bin_count;
     uint64_t levels = drawn[lane].left_levels & ((UINT64_C(1) << bin_count % 64) - 1);
     for (; levels; levels &= levels - 1)
-      bc_list_level(&cutter->best, (uint16_t)__builtin_ctzll(levels));
+      bc_send_left(&cutter->best, (uint16_t)__builtin_ctzll(levels));
   }
 }
 
@@ -251,7 +251,7 @@ bool bc_try_parting(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t draw) {
   if (own->categorical || below == BC_MISSING_BIN || leaf->impurity == BC_ERROR) return false;
   cutter->varies = true;
   const double *pairs = leaf->view.pairs;
-  const double gain = pairs[0] * pairs[0] / (pairs[1] * pairs[3]) * leaf->gain_factor;
+  const double gain = bc_coarse(pairs[0] * pairs[0] / (pairs[1] * pairs[3])) * leaf->gain_factor;
   if (BC_MIN(pairs[1], pairs[3]) < leaf->view.least_weight || !bc_cut_beats(gain, draw, cutter))
     return true;
   const int32_t last_left = leaf->middles.values ? draw_bin(leaf, column, below, above,

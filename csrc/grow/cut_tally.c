@@ -106,8 +106,8 @@ BC_INLINE int32_t form_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int pl
   double *restrict cells = cutter->cells + place * cutter->cell_stride;
   bc_pair *restrict groups = (bc_pair *)cutter->groups;
   double *restrict weights = cutter->group_weights;
-  int32_t *restrict counts = cutter->counts + place * cutter->bin_stride, *restrict group_counts =
-                                                                              cutter->group_counts;
+  int32_t *restrict counts = cutter->counts + place * cutter->bin_stride;
+  int32_t *restrict group_counts = cutter->group_counts;
   uint64_t *restrict marks = cutter->marks + place * cutter->bin_stride / 64;
   uint16_t *restrict bins = cutter->group_bins;
   size_t count = 0;
@@ -166,7 +166,7 @@ BC_INLINE int32_t scan_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_
   bc_pair few[FEW_PAIRS], sums = {0};
   bc_pair *restrict left = form.pairs ? few : (bc_pair *)cutter->left;
   const double per_weight = 1 / view.weight;
-  const double bar = by_error ? 0 : cutter->best.gain / leaf->gain_factor * (1 - BC_SLACK);
+  const double bar = by_error ? 0 : cutter->best.gain / leaf->gain_factor * (1 - 0x1p-26);
   double top = -1;
   int32_t best = -1, rows = 0;
   if (form.classes) memset(left, 0, pairs * sizeof *left);
@@ -187,8 +187,8 @@ BC_INLINE int32_t scan_groups(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_
     const double square = form.classes ? squares[0] + squares[1] : sums[0] * sums[0];
     /* Most cuts cannot beat the best of any column so far, and showing that takes no division. */
     if (__builtin_expect(square < bar * (sums[1] * right), 1) || !allowed) continue;
-    const double score =
-        by_error && !form.pairs ? error_gain(leaf, cutter->left, sums) : square / (sums[1] * right);
+    const double score = bc_coarse(by_error && !form.pairs ? error_gain(leaf, cutter->left, sums)
+                                                           : square / (sums[1] * right));
     best += (at - best) & -(score > top);
     top = BC_MAX(score, top);
   }
@@ -204,7 +204,7 @@ static void swap_groups(bc_cutter *cutter, int32_t width, int32_t first, int32_t
     (array)[b] = held;          \
   } while (0)
   for (int32_t k = 0; k < width; k++)
-    SWAP(double, cutter->groups, first *width + k, second * width + k);
+    SWAP(double, cutter->groups, k + (first * width), k + (second * width));
   SWAP(double, cutter->group_weights, first, second);
   SWAP(uint16_t, cutter->group_bins, first, second);
   SWAP(int32_t, cutter->group_counts, first, second);
@@ -247,7 +247,7 @@ BC_INLINE void search_column(bc_cutter *cutter, const bc_cut_leaf *leaf, int32_t
       /* Levels that this leaf lacks go right, so that side gets the more levels. */
       bc_keep_cut(cutter, leaf, draw, gain, 0, has_missing, false);
       for (int32_t at = 0; at < count; at++)
-        if ((at <= last) == (2 * last < count - 1)) bc_list_level(&cutter->best, bins[at]);
+        if ((at <= last) == (2 * last < count - 1)) bc_send_left(&cutter->best, bins[at]);
     } else if (bins[last] == BC_MISSING_BIN) {
       bc_keep_cut(cutter, leaf, draw, gain, column->bin_count - 1, true, false);
     } else {

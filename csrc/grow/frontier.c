@@ -1,5 +1,4 @@
-/* A binary heap, or a stack. Its order is total, so growth never depends on the order of insertion.
- */
+/* A stack, or a binary heap whose order is total and so never depends on that of insertion. */
 #include "grow/frontier.h"
 
 static bool comes_first(const bc_frontier *frontier, const bc_leaf *a, const bc_leaf *b) {

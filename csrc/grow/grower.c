@@ -22,6 +22,7 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
       .workers = BC_TAKE(arena, bc_grower_worker, worker_count),
       .leaves = BC_TAKE(arena, bc_leaf, leaves),
       .tree_features = BC_TAKE(arena, uint8_t, layout->feature_count),
+      .root_live = BC_TAKE(arena, uint8_t, layout->feature_count),
       .node_features = {BC_TAKE(arena, uint8_t, layout->feature_count),
                         BC_TAKE(arena, uint8_t, layout->feature_count)},
       .path_sets = BC_TAKE(arena, uint8_t, leaves * constraints->set_bytes)};
@@ -95,7 +96,7 @@ static void request_sums(bc_grower *grower, bc_leaf *summed, bc_leaf *derived) {
   if (!grower->store.free_count)
     bc_store_release(&grower->store, &bc_frontier_last_holder(&grower->shape.frontier)->histogram);
   summed->histogram = bc_store_acquire(&grower->store);
-  memcpy(summed->histogram->live, derived ? derived->histogram->live : grower->tree_features,
+  memcpy(summed->histogram->live, derived ? derived->histogram->live : grower->root_live,
          (size_t)grower->layout->feature_count);
   keep_allowed(grower, summed, summed->histogram->live);
   if (derived) keep_allowed(grower, derived, derived->histogram->live);
@@ -126,6 +127,9 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
   bc_store_reset(&grower->store);
   bc_choose_features(grower->layout, NULL, grower->shape.growth.tree_feature_share,
                      bc_random(seed, BC_STREAM_TREE_COLUMNS), grower->tree_features);
+  for (int32_t f = 0; f < grower->layout->feature_count; f++)
+    grower->root_live[f] =
+        grower->tree_features[f] & (grower->layout->features[f].off_default >= criterion->min_rows);
   request_sums(grower, grower->leaves, NULL);
   return true;
 }
@@ -226,7 +230,7 @@ static void hand_down_constraints(bc_grower *grower, const bc_node *node, bc_lea
 static bc_leaf *split_leaf(bc_grower *grower, bc_leaf *leaf) {
   const bc_tree *tree = &grower->shape.tree;
   const uint16_t *levels = tree->levels + tree->level_count;
-  bc_leaf *right = &grower->leaves[tree->node_count / 2 + 1];
+  bc_leaf *right = &grower->leaves[bc_leaf_count(tree)];
   right->histogram = NULL;
   const bc_node *node = bc_shape_split(&grower->shape, leaf, right);
   grower->request = (bc_request){

@@ -41,6 +41,7 @@ typedef struct {
   bc_histogram_store store;
   bc_leaf *leaves;
   uint8_t *tree_features, *node_features[2];
+  uint8_t *root_live;     /* those of the tree that have enough rows to be split on */
   uint8_t *path_sets;     /* by leaf: the constraints' sets that hold every column above it */
   bc_joint_search *joint; /* if set, searches add to it, and find no split for each leaf */
 

@@ -5,9 +5,10 @@
 #include "grow/builder.h"
 #include "grow/criterion.h"
 #include "grow/packing.h"
+#include "grow/partition.h"
 #include "grow/symmetric.h"
 #include "kernels/kernels.h"
-#include "predict/router.h"
+#include "predict/test.h"
 
 enum { ROWS_PER_TASK = 8192 };
 
@@ -140,14 +141,14 @@ static bc_status refit_leaves(bc_learner *learner) {
       !(learner->refit_weights = BC_TAKE(&learner->arena, double, row_count)))
     return BC_NO_MEMORY;
   /* The tree is grown, so the rows' words are free. */
-  bc_refit_rows rows = {row_count,
-                        learner->layout->table_rows,
-                        learner->layout->team,
-                        lesson->scores,
-                        learner->included,
-                        learner->shards.spare,
-                        (double *)learner->shards.words,
-                        learner->refit_weights};
+  bc_refit_rows rows = {.count = row_count,
+                        .table_rows = learner->layout->table_rows,
+                        .team = learner->layout->team,
+                        .scores = lesson->scores,
+                        .included = learner->included,
+                        .leaves = learner->shards.spare,
+                        .residuals = (double *)learner->shards.words,
+                        .weights = learner->refit_weights};
   return bc_refit_leaves(&learner->grower.shape.tree, &lesson->refit, &rows, learner->pool);
 }
 
@@ -167,8 +168,9 @@ static void add_to_scores(bc_learner *learner) {
     node->value *= lesson->learning_rate;
     if (node->feature < 0) learner->leaf_values[node->left] = node->value;
   }
-  bc_pool_run(learner->pool, learner->layout->matrix->row_count, ROWS_PER_TASK, add_values,
-              learner);
+  if (lesson->scores)
+    bc_pool_run(learner->pool, learner->layout->matrix->row_count, ROWS_PER_TASK, add_values,
+                learner);
 }
 
 bc_status bc_learner_fit(bc_learner *learner, const bc_lesson *lesson, bc_watch *watch,

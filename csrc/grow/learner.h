@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   float *gradients, *hessians; /* finite; those of rows that are not included get zeroed */
-  double *scores;              /* the tree is added to these, for rows that are not included too */
+  double *scores;              /* the tree is added to these, for all rows; may be NULL */
   bc_step_rule rule;
   bc_refit refit;
   double learning_rate;
@@ -31,8 +31,7 @@ typedef struct {
   double promised_gain; /* the gain of its splits on those rows */
 } bc_outcome;
 
-/* Lets long work ask whether to stop. Asking may wait for a lock, so it is done only now and then.
- */
+/* Lets long work ask whether to stop. Asking may wait for a lock, so it is done seldom. */
 typedef struct {
   int (*is_interrupted)(void);
   int64_t cells_since_asking;

@@ -85,7 +85,7 @@ bc_status bc_fit_leaves(bc_tree *tree, const bc_layout *layout, const bc_derivat
       {bc_scale_within(rows->largest[0], bits), bc_scale_within(rows->largest[1], bits)},
       row_leaves,
       bc_blocks_take(&router->arena, router, matrix, workers),
-      .sums_per_worker = (int64_t)(tree->node_count / 2 + 2) * BC_LEAF_COPIES};
+      .sums_per_worker = (int64_t)(bc_leaf_count(tree) + 1) * BC_LEAF_COPIES};
   job.sums = BC_TAKE(&router->arena, bc_leaf_sums, workers * job.sums_per_worker);
   bc_leaf_sums *totals = BC_TAKE(&router->arena, bc_leaf_sums, tree->node_count);
   double *scores = BC_TAKE(&router->arena, double, tree->node_count);

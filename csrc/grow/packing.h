@@ -14,6 +14,4 @@ int32_t bc_rows_per_word(int64_t row_count);
 /* The largest power of two that keeps `bound` times it within 2^bits. */
 double bc_scale_within(double bound, int bits);
 
-BC_INLINE int bc_bit_length(int64_t value) { return 64 - __builtin_clzll((uint64_t)value | 1); }
-
 #endif

@@ -1,7 +1,7 @@
-/* Splits a leaf's rows between its children, in every shard. */
-#include "grow/shards.h"
+#include "grow/partition.h"
+
 #include "kernels/kernels.h"
-#include "predict/router.h"
+#include "predict/test.h"
 
 /* Below this, waking another thread takes longer than the work. */
 enum { PARALLEL_ROWS = 4096, CHUNK_ROWS = 1024 };

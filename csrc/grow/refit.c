@@ -45,7 +45,7 @@ static void counts_to_cursors(const refit_job *job, int64_t stretches, int32_t l
 
 bc_status bc_refit_leaves(bc_tree *tree, const bc_refit *refit, const bc_refit_rows *rows,
                           bc_pool *pool) {
-  const int32_t leaf_count = tree->node_count / 2 + 1;
+  const int32_t leaf_count = bc_leaf_count(tree);
   const int64_t grain = BC_MAX(FEWEST_ROWS_PER_TASK, bc_divide_up(rows->count, bc_pool_size(pool)));
   const int64_t stretches = bc_divide_up(rows->count, grain);
   const int64_t stride = bc_round_up(leaf_count, BC_CACHE_LINE);
@@ -54,7 +54,7 @@ bc_status bc_refit_leaves(bc_tree *tree, const bc_refit *refit, const bc_refit_r
                    *rows,
                    grain,
                    stride,
-                   BC_TAKE(&arena, int32_t, stretches *stride),
+                   BC_TAKE(&arena, int32_t, stretches * stride),
                    BC_TAKE(&arena, int32_t, leaf_count + 1),
                    BC_TAKE(&arena, double, leaf_count)};
   bc_status status = arena.failed ? BC_NO_MEMORY : BC_OK;
@@ -66,10 +66,7 @@ bc_status bc_refit_leaves(bc_tree *tree, const bc_refit *refit, const bc_refit_r
                                 leaf_count};
     status =
         bc_find_locations(&refit->rule, &runs, rows->team, stretches > 1 ? pool : NULL, job.values);
-    for (int32_t index = tree->node_count - 1; index >= 0; index--) {
-      bc_node *node = &tree->nodes[index];
-      node->value = node->feature < 0 ? job.values[node->left] : bc_children_mean(tree, node);
-    }
+    bc_set_leaf_values(tree, job.values);
   }
   bc_arena_free(&arena);
   return status;

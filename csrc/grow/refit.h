@@ -21,8 +21,7 @@ typedef struct {
   double *residuals, *weights; /* scratch, one per row; the second only with weights */
 } bc_refit_rows;
 
-/* Sets every node's value; an inner node's is the mean of its leaves'. Needs `rows` and `hessian`.
- */
+/* Sets every node's value. Needs their `rows` and `hessian`. */
 bc_status bc_refit_leaves(bc_tree *tree, const bc_refit *refit, const bc_refit_rows *rows,
                           bc_pool *pool);
 

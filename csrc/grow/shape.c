@@ -6,8 +6,9 @@ void bc_shape_take(bc_shape *shape, bc_arena *arena, const bc_growth *growth, bo
   *shape = (bc_shape){
       .growth = *growth,
       .frontier = {.order = growth->order, .heap = BC_TAKE(arena, bc_leaf *, leaves)},
-      .tree = {.nodes = BC_TAKE(arena, bc_node, 2 * leaves),
-               .levels = BC_TAKE(arena, uint16_t, has_categories ? leaves * BC_SPLIT_LEVELS : 0)}};
+      .tree = {
+          .nodes = BC_TAKE(arena, bc_node, 2 * leaves),
+          .levels = BC_TAKE(arena, uint16_t, has_categories ? leaves * BC_SPLIT_LEVELS : 0)}};
 }
 
 void bc_shape_reset(bc_shape *shape) {

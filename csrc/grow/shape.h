@@ -25,7 +25,7 @@ void bc_shape_take(bc_shape *shape, bc_arena *arena, const bc_growth *growth, bo
 void bc_shape_reset(bc_shape *shape);
 
 BC_INLINE bool bc_shape_is_full(const bc_shape *shape) {
-  return shape->tree.node_count / 2 + 1 >= shape->growth.max_leaves;
+  return bc_leaf_count(&shape->tree) >= shape->growth.max_leaves;
 }
 
 BC_INLINE bool bc_shape_can_split(const bc_shape *shape, const bc_criterion *criterion,

@@ -20,10 +20,11 @@ void bc_shards_take(bc_shards *shards, bc_arena *arena, const bc_layout *layout,
   const int64_t rows = layout->matrix->row_count, even = even_shard_count(rows, threads);
   const bc_team *team = layout->team;
   const bc_stretch whole = {rows, 0}, *stretch = team ? team->stretches : &whole;
-  *shards = (bc_shards){.shards = BC_TAKE(arena, bc_shard, even + (team ? team->stretch_count : 0)),
-                        .rows = BC_TAKE(arena, uint32_t, rows),
-                        .spare = BC_TAKE(arena, uint32_t, rows),
-                        .words = BC_TAKE(arena, uint64_t, rows)};
+  *shards =
+      (bc_shards){.shards = BC_TAKE(arena, bc_shard, even + (team ? team->stretch_count : 0)),
+                  .rows = BC_TAKE(arena, uint32_t, rows),
+                  .spare = BC_TAKE(arena, uint32_t, rows),
+                  .words = BC_TAKE(arena, uint64_t, rows)};
   for (int64_t first = 0, cut = 1, end; first < rows && !arena->failed; first = end) {
     end = BC_MIN(rows * cut / even, stretch->end_row);
     shards->shards[shards->count++] = (bc_shard){.first_row = (int32_t)first,

@@ -46,14 +46,6 @@ void bc_shards_release(bc_shards *shards);
 bc_status bc_shards_load(bc_shards *shards, const bc_derivatives *derivatives, const bc_draw *draw,
                          const bc_packing *packing, bc_sums *total, bc_pool *pool);
 
-/* Stably moves the rows that go left to the front, and returns how many they are. */
-int32_t bc_split_row_list(const bc_column *column, const bc_test *test, uint32_t *rows,
-                          int32_t count, uint32_t *spare);
-
-/* Moves the rows of `leaf` that go right to `new_leaf`. */
-void bc_shards_split(bc_shards *shards, const bc_column *column, const bc_test *test, int32_t leaf,
-                     int32_t new_leaf, bc_pool *pool);
-
 int64_t bc_leaf_rows(const bc_shards *shards, int32_t leaf);
 
 #endif

@@ -59,7 +59,7 @@ BC_INLINE bc_criterion bc_criterion_for(const bc_criterion *criterion, const bc_
 int32_t bc_rank_levels(const bc_criterion *criterion, const bc_feature *feature, bc_planes sums,
                        int64_t *scratch, uint16_t *ranked);
 
-/* Running sums over a list of levels, padded for the kernels. */
+/* Running sums over a list of levels, with room for a vector more. */
 typedef struct {
   double gradient[BC_SPLIT_LEVELS + 8], hessian[BC_SPLIT_LEVELS + 8], count[BC_SPLIT_LEVELS];
 } bc_chain;
@@ -75,7 +75,8 @@ BC_INLINE void bc_send_left(bc_split *split, uint16_t bin) {
     split->levels[split->level_count++] = bin;
 }
 
-/* Both return false if the row counts rule the feature out here and in all descendants. */
+/* Both return false only if the row counts rule the feature out here and in all descendants.
+ * A team's members must agree on that, so it never depends on the best split so far. */
 bool bc_search_ordered(bc_search_state *search, const bc_feature *feature, bc_planes cumulative);
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums);
 

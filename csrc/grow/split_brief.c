@@ -22,13 +22,13 @@ BC_INLINE void glance_at_side(const bc_criterion *criterion, bc_bar bar, bc_plan
   seen->rows = BC_MAX(seen->rows, rows);
 }
 
-static bool search_fully(bc_search_state *search, const bc_feature *feature, bc_planes sums) {
+static void search_fully(bc_search_state *search, const bc_feature *feature, bc_planes sums) {
   double copy[3][BC_BRIEF_BINS + BC_CACHE_LINE / sizeof(double)] = {{0}};
   const bc_planes own = {copy[0], copy[1], copy[2]};
   bc_kernels->merge(sums, feature->bin_count, own);
   bc_kernels->complete(own, feature->bin_count, feature->implied_bin, &search->total);
   bc_kernels->settle(own, (bc_planes){0}, feature->bin_count, true);
-  return bc_search_ordered(search, feature, own);
+  bc_search_ordered(search, feature, own);
 }
 
 void bc_search_brief(bc_search_state *search, const bc_feature *features, int32_t count,
@@ -44,7 +44,7 @@ void bc_search_brief(bc_search_state *search, const bc_feature *features, int32_
     glance_at_side(&criterion, bar, sums, feature->bin_count - 1, feature->implied_bin, -1, &seen);
     live[f] = seen.rows >= criterion.min_rows;
     if (!seen.may_beat || !live[f]) continue;
-    live[f] = search_fully(search, feature, sums);
+    search_fully(search, feature, sums);
     bar = bc_make_bar(search->total, criterion.l2, bc_score_to_beat(search));
   }
 }

@@ -88,11 +88,11 @@ bc_candidates bc_list_chain(const bc_search_state *search, bc_planes sums, const
   }
   memset(chain->gradient + length, 0, BC_CACHE_LINE);
   memset(chain->hessian + length, 0, BC_CACHE_LINE);
-  return (bc_candidates){chain->gradient,
-                         chain->hessian,
-                         begin,
-                         end,
-                         search->total,
+  return (bc_candidates){.gradient = chain->gradient,
+                         .hessian = chain->hessian,
+                         .begin = begin,
+                         .end = end,
+                         .total = search->total,
                          .score_to_beat = bc_score_to_beat(search),
                          .bounds = search->bounds};
 }
@@ -116,13 +116,13 @@ static void try_end(bc_search_state *search, const bc_feature *feature, bc_plane
 
 bool bc_search_levels(bc_search_state *search, const bc_feature *feature, bc_planes sums) {
   /* With many levels the ceiling is too high to rule anything out. */
-  if (feature->bin_count <= BC_SPLIT_LEVELS &&
-      bc_kernels->score_ceiling(sums, feature->bin_count) < bc_score_to_beat(search))
+  const bool has_ceiling = feature->bin_count <= BC_SPLIT_LEVELS;
+  if (has_ceiling && bc_kernels->score_ceiling(sums, feature->bin_count) < bc_score_to_beat(search))
     return true;
   const bc_criterion criterion = bc_criterion_for(search->criterion, feature);
   uint16_t ranked[2 * BC_SPLIT_LEVELS];
   const int32_t count = bc_rank_levels(&criterion, feature, sums, search->scratch, ranked);
-  if (!count || sums.count[ranked[0]] == search->total.count) return false;
+  if (!count || sums.count[ranked[0]] == search->total.count) return has_ceiling;
 
   int32_t length = (count + 1) / 2;
   try_end(search, feature, sums, &criterion, ranked, 1, length);

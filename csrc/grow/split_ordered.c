@@ -33,16 +33,16 @@ BC_INLINE bc_candidates list_thresholds(const bc_search_state *search, const bc_
   const bc_sums skipped = missing_left ? (bc_sums){0} : missing;
   const double min_rows = search->criterion->min_rows;
   double fewest = BC_MAX(skipped.count + min_rows, missing.count + least_values);
-  return (bc_candidates){
-      sums.gradient,
-      sums.hessian,
-      first_reaching(sums.count, feature->bin_count, fewest),
-      first_reaching(sums.count, feature->bin_count, skipped.count + total.count - min_rows + 1),
-      total,
-      skipped,
-      bc_score_to_beat(search),
-      search->bounds,
-      search->directions ? search->directions[feature->column] : 0};
+  return (bc_candidates){.gradient = sums.gradient,
+                         .hessian = sums.hessian,
+                         .begin = first_reaching(sums.count, feature->bin_count, fewest),
+                         .end = first_reaching(sums.count, feature->bin_count,
+                                               skipped.count + total.count - min_rows + 1),
+                         .total = total,
+                         .skipped = skipped,
+                         .score_to_beat = bc_score_to_beat(search),
+                         .bounds = search->bounds,
+                         .direction = search->directions ? search->directions[feature->column] : 0};
 }
 
 bc_candidates bc_list_thresholds(const bc_search_state *search, const bc_feature *feature,

@@ -67,7 +67,7 @@ static bool keep_splitting_leaves(bc_symmetric *symmetric) {
   symmetric->leaf_count = kept;
   for (int32_t i = 0; i < kept && !saw_missing; i++)
     symmetric->leaves[i]->split.missing_left = bc_left_is_larger(left, total);
-  return grower->shape.tree.node_count / 2 + 1 + kept <= grower->shape.growth.max_leaves;
+  return bc_leaf_count(&grower->shape.tree) + kept <= grower->shape.growth.max_leaves;
 }
 
 static void descend(bc_symmetric *symmetric) {

@@ -63,7 +63,7 @@ BC_INLINE void score_cuts_as(const bc_leaf_view *view, bool classes, bool counte
       const f64v weight = left.weight[part], right = leaf.weight - weight, rows = left.rows[part];
       const f64v squares = classes ? class_squares(&leaf, weight, by_class + part * F64_LANES)
                                    : left.sum[part] * left.sum[part];
-      const f64v score = squares / (weight * right);
+      const f64v score = (f64v)BC_COARSE_BITS((i64v)(squares / (weight * right)));
       i64v better = (i64v)(min_f64(weight, right) >= leaf.least_weight) & (i64v)(score > top[part]);
       if (counted)
         better &= (i64v)(min_f64(rows, (double)leaf.count - rows) >= (double)leaf.least_rows);

@@ -68,7 +68,7 @@ static void add_in_passes(const uint8_t *codes, size_t stride, int columns, cons
   const int later_passes = (columns - 1) / PASS_COLUMNS;
   int done = columns / (later_passes + 1);
 #define FIRST(later, n)                                                    \
-  case later *PASS_COLUMNS + n:                                            \
+  case n + PASS_COLUMNS *(later):                                          \
     first_pass(codes, stride, n, later, rows, count, words, slots, stage); \
     break;
 #define UP_TO_16(PASS, later) \
@@ -135,9 +135,11 @@ static void add_sparse(const uint32_t *restrict starts, const uint32_t *restrict
     uint32_t begin, end;
     uint64_t word;
   } filled[BC_BLOCK_ROWS];
+  enum { SHORT_ROW = 8 };
+  uint32_t short_places[BC_BLOCK_ROWS * SHORT_ROW];
+  uint8_t owners[BC_BLOCK_ROWS * SHORT_ROW];
   for (int32_t first = 0; first < count; first += BC_BLOCK_ROWS) {
-    /* The cache misses all happen here, where no mispredicted branch keeps them from overlapping.
-     */
+    /* All cache misses happen here, where no mispredicted branch keeps them from overlapping. */
     int32_t found = 0;
     for (int32_t i = first; i < BC_MIN(count, first + BC_BLOCK_ROWS); i++) {
       size_t row = rows[i];
@@ -149,9 +151,21 @@ static void add_sparse(const uint32_t *restrict starts, const uint32_t *restrict
       filled[found].word = words[row];
       found += begin < end;
     }
-    for (int32_t i = 0; i < found; i++)
-      for (uint32_t entry = filled[i].begin; entry < filled[i].end; entry++)
-        slots[places[entry]] += filled[i].word;
+    /* A loop over each row's few entries would be mispredicted, so they join one list. */
+    size_t listed = 0;
+    for (int32_t i = 0; i < found; i++) {
+      const uint32_t *own = places + filled[i].begin;
+      size_t left = filled[i].end - filled[i].begin;
+      for (const uint64_t word = filled[i].word; left > SHORT_ROW;
+           left -= SHORT_ROW, own += SHORT_ROW)
+#pragma GCC unroll 8
+        for (int entry = 0; entry < SHORT_ROW; entry++) slots[own[entry]] += word;
+      memcpy(short_places + listed, own, SHORT_ROW * sizeof *own);
+      memset(owners + listed, i, SHORT_ROW);
+      listed += left;
+    }
+#pragma GCC unroll 4
+    for (size_t at = 0; at < listed; at++) slots[short_places[at]] += filled[owners[at]].word;
   }
 }
 

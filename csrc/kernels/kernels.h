@@ -1,6 +1,6 @@
 /* The table of hot loops. Each has one body, compiled once per instruction set,
  * and gives the same bits on all of them. Outputs never alias inputs unless stated.
- * "Padded" means that BC_PADDING further bytes can be read. */
+ * "Padded" means that a whole vector further can be read; of a list of rows, 64 entries. */
 #ifndef BC_KERNELS_H
 #define BC_KERNELS_H
 
@@ -26,7 +26,7 @@ typedef struct {
                        int32_t count, const bc_packing *packing, uint64_t *words, bc_sums *total,
                        uint32_t *clipped);
   /* At most BC_BLOCK_ROWS rows into `sums`, which has BC_LEAF_COPIES entries for the rows
-   * that are left out, and then as many for each leaf. */
+   * that are left out, and then as many for each of at most 2^24 leaves. */
   void (*sum_leaves)(const float *gradients, const float *hessians, const uint8_t *included,
                      const uint32_t *leaves, int32_t count, const double scales[2],
                      bc_leaf_sums *sums);
@@ -46,7 +46,8 @@ typedef struct {
   /* slots[bins[row]] += words[row]. `rows` is padded. */
   void (*add_wide)(const uint16_t *bins, const uint32_t *rows, int32_t count, const uint64_t *words,
                    uint64_t *slots);
-  /* slots[p] += words[row], for every p in places[starts[row]] up to places[starts[row + 1]]. */
+  /* slots[p] += words[row], for every p in places[starts[row]] up to places[starts[row + 1]].
+   * `rows` is padded, and so is `places`, by 8 entries. */
   void (*add_sparse)(const uint32_t *starts, const uint32_t *places, const uint32_t *rows,
                      int32_t count, const uint64_t *words, uint64_t *slots);
   /* Splits words into planes, adding to what is there unless `overwrite`. */

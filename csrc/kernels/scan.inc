@@ -32,8 +32,8 @@ BC_INLINE double scan_candidates(const bc_candidates *candidates, const bc_crite
                                  bool bounded, int32_t *best) {
   const bc_candidates c = *candidates;
   const bc_criterion limits = *criterion;
-  /* Bounds that exclude a step of zero can make every score negative. */
-  const double floor = BC_MIN(c.score_to_beat, 0);
+  /* Bounds that exclude a step of zero can make every score negative. A tie must get through. */
+  const double floor = BC_MIN(c.score_to_beat * (1 + BC_SLACK), 0);
   f64v top = splat_f64(floor), top_index = {0}, index = lane_numbers() + (double)c.begin;
   for (int32_t at = c.begin; at < c.end; at += F64_LANES, index += (double)F64_LANES) {
     i64v allowed = (i64v)(index < (double)c.end);

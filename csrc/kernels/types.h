@@ -105,6 +105,14 @@ typedef struct {
   int32_t least_rows;
 } bc_leaf_view;
 
+/* Drops a score's last 24 bits, so that rounding does not decide between equally good cuts. The
+ * steps lie away from round numbers, which whole targets often give. */
+#define BC_COARSE_BITS(bits) (((bits) + 0x61c886) & -0x1000000)
+
+BC_INLINE double bc_coarse(double score) {
+  return bc_bits_double((uint64_t)BC_COARSE_BITS((int64_t)bc_double_bits(score)));
+}
+
 /* Which bins of one column go right. */
 typedef struct {
   bool wide; /* bins take two bytes */

@@ -7,13 +7,13 @@
 
 typedef struct {
   double quantile;
-  double
-      huber_delta; /* if not 0, the mean deviation from the quantile, clipped at this, is added */
+  /* If not 0, the mean deviation from the quantile, clipped at this, is added. */
+  double huber_delta;
 } bc_location_rule;
 
 /* Weights with a mean of about 1, as whole numbers whose sums over `row_count` rows are exact. */
 BC_INLINE double bc_whole_weight(double weight, int64_t row_count) {
-  double scale = (double)((INT64_C(1) << 50) >> (63 - __builtin_clzll((uint64_t)row_count | 1)));
+  double scale = (double)((INT64_C(1) << 50) >> (bc_bit_length(row_count) - 1));
   return bc_integer_to_double(bc_round_to_integer(BC_MAX(weight * scale, 1)));
 }
 

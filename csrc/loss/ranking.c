@@ -121,7 +121,7 @@ static bc_status run_queries(query_job job, bc_task *task, bc_pool *pool) {
   bc_arena arena = {0};
   job.stride = bc_round_up(queries->longest + BC_PAIR_LANES, BC_CACHE_LINE);
   job.entries = BC_TAKE(&arena, entry, 2 * job.stride * bc_pool_size(pool));
-  job.floats = BC_TAKE(&arena, float, FLOAT_ARRAYS *job.stride *bc_pool_size(pool));
+  job.floats = BC_TAKE(&arena, float, FLOAT_ARRAYS * job.stride * bc_pool_size(pool));
   job.discounts = BC_TAKE(&arena, float, job.stride);
   const bc_status status = arena.failed ? BC_NO_MEMORY : BC_OK;
   if (status == BC_OK) {

@@ -62,7 +62,7 @@ bc_status bc_shared_quantiles(const bc_value_runs *runs, double quantile, bc_tea
   const int64_t count = runs->count;
   bc_arena arena = {0};
   selection *selections = BC_TAKE(&arena, selection, count);
-  double *digits = BC_TAKE(&arena, double, DIGITS *count);
+  double *digits = BC_TAKE(&arena, double, DIGITS * count);
   int64_t *nexts = BC_TAKE(&arena, int64_t, count);
   bc_status status = arena.failed ? BC_NO_MEMORY : BC_OK;
   for (int64_t r = 0; r < count && !status; r++)

@@ -2,30 +2,7 @@
 #include "predict/router.h"
 
 #include "kernels/kernels.h"
-
-bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column) {
-  bc_test test = {.wide = bc_column_is_wide(column),
-                  .missing_left = node->missing_left,
-                  .last_left = node->last_left,
-                  .level_count = column->categorical ? node->level_count : -1,
-                  .levels = levels};
-  if (column->categorical && !test.wide) {
-    memset(test.right_set, 0xff, sizeof test.right_set);
-    test.right_set[0] ^= test.missing_left;
-    for (int32_t i = 0; i < test.level_count; i++)
-      if (levels[i] < BC_BYTE_BINS) test.right_set[levels[i] / 8] &= (uint8_t)~(1 << levels[i] % 8);
-  }
-  return test;
-}
-
-bool bc_goes_right(const bc_test *test, uint16_t bin) {
-  if (test->level_count < 0)
-    return bin == BC_MISSING_BIN ? !test->missing_left : bin > test->last_left;
-  if (!test->wide) return test->right_set[bin / 8] >> bin % 8 & 1;
-  bool left = bin == BC_MISSING_BIN && test->missing_left;
-  for (int32_t i = 0; i < test->level_count; i++) left |= bin == test->levels[i];
-  return !left;
-}
+#include "predict/test.h"
 
 typedef struct {
   bc_router *router;
@@ -92,7 +69,7 @@ bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_c
                             int32_t column_count) {
   int64_t leaf_count = 0, step_count = 0, walk_count = 0, range_count = 0, most_nodes = 0;
   for (const bc_tree *tree = trees; tree < trees + tree_count; tree++) {
-    leaf_count += tree->node_count / 2 + 1;
+    leaf_count += bc_leaf_count(tree);
     step_count += is_large(tree) ? 0 : tree->node_count / 2;
     walk_count += is_large(tree) ? tree->node_count : 0;
     range_count += tree->share_count ? tree->node_count + 1 : 0;
@@ -145,22 +122,26 @@ bc_block *bc_blocks_take(bc_arena *arena, const bc_router *router, const bc_matr
   bc_block *blocks = BC_TAKE(arena, bc_block, count);
   for (int i = 0; i < count && blocks; i++)
     blocks[i] = (bc_block){BC_TAKE(arena, const void *, router->source_count),
-                           BC_TAKE(arena, uint16_t, sparse_sources *BC_BLOCK_ROWS), 0};
+                           BC_TAKE(arena, uint16_t, sparse_sources * BC_BLOCK_ROWS),
+                           BC_TAKE(arena, int32_t, sparse_sources), 0};
   return blocks;
 }
 
 void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *matrix,
                    int64_t first_row) {
   uint16_t *scratch = block->scratch;
+  int32_t *cursor = block->cursors;
   block->row_count = (int32_t)BC_MIN(BC_BLOCK_ROWS, matrix->row_count - first_row);
   for (int32_t source = 0; source < router->source_count; source++) {
     const bc_column *column = &matrix->columns[router->source_columns[source]];
-    const char *bins = bc_column_read(column, first_row, BC_BLOCK_ROWS, scratch);
-    block->sources[source] = bins;
     if (column->rows) {
+      bc_column_spread(column, first_row, BC_BLOCK_ROWS, cursor++, scratch);
+      block->sources[source] = scratch;
       scratch += BC_BLOCK_ROWS;
       continue;
     }
+    const char *bins = block->sources[source] =
+        bc_column_read(column, first_row, BC_BLOCK_ROWS, NULL);
     /* There are more columns than the hardware follows as streams. */
     size_t bytes = BC_BLOCK_ROWS * bc_column_width(column);
     for (size_t ahead = bytes; ahead < 2 * bytes; ahead += BC_CACHE_LINE)

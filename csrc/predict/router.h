@@ -30,7 +30,8 @@ typedef struct {
 /* The bins of one block of rows. Each thread needs its own. */
 typedef struct {
   const void **sources;
-  uint16_t *scratch;
+  uint16_t *scratch; /* for sparse sources, as are the cursors */
+  int32_t *cursors;
   int32_t row_count;
 } bc_block;
 
@@ -45,7 +46,7 @@ bc_block *bc_blocks_take(bc_arena *arena, const bc_router *router, const bc_matr
 void bc_block_load(bc_block *block, const bc_router *router, const bc_matrix *matrix,
                    int64_t first_row);
 
-/* Writes BC_BLOCK_ROWS leaf numbers; those past the matrix's end mean nothing. */
+/* Needs room for BC_BLOCK_ROWS leaf numbers; those past the matrix's end mean nothing. */
 void bc_route_block(const bc_route *route, const bc_block *block, uint32_t *leaves);
 
 /* Adds a leaf's shares to one row's scores, which lie `stride` apart. */
@@ -53,8 +54,5 @@ BC_INLINE void bc_add_shares(const bc_route *route, uint32_t leaf, double *score
   for (int32_t at = route->share_ranges[2 * leaf]; at < route->share_ranges[2 * leaf + 1]; at++)
     scores[route->classes[at] * stride] += route->shares[at];
 }
-
-bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column);
-bool bc_goes_right(const bc_test *test, uint16_t bin);
 
 #endif

@@ -43,8 +43,8 @@ static const bc_walk_node *walk_nodes(bc_walk_tests *tests, const bc_router *rou
   nodes[0] = bc_walk_leaf(0, 0);
   for (int32_t index = 0; index < route->step_count; index++) {
     const bc_step *step = &route->steps[index];
-    const int32_t left = 2 * index + 1,
-                  bin_count = columns[router->source_columns[step->source]].bin_count;
+    const int32_t left = 2 * index + 1;
+    const int32_t bin_count = columns[router->source_columns[step->source]].bin_count;
     nodes[leaf_nodes[step->leaf]] =
         bc_make_walk_node(tests, left, &step->test, bin_count, step->source);
     nodes[leaf_nodes[step->leaf] = left] = bc_walk_leaf(left, step->leaf);

@@ -29,3 +29,10 @@ bool bc_tree_is_sound(const bc_tree *tree, const bc_column *columns, int32_t col
   }
   return levels == tree->level_count;
 }
+
+void bc_set_leaf_values(const bc_tree *tree, const double *by_leaf) {
+  for (int32_t index = tree->node_count - 1; index >= 0; index--) {
+    bc_node *node = &tree->nodes[index];
+    node->value = node->feature < 0 ? by_leaf[node->left] : bc_children_mean(tree, node);
+  }
+}

@@ -2,7 +2,7 @@
  * misses overlap; a leaf steps to itself, and every few steps those that have arrived drop out. */
 #include "predict/walk.h"
 
-#include "predict/router.h"
+#include "predict/test.h"
 
 /* The words begin with the empty set, and then the sets of all ordered splits. */
 enum { WORD_BINS = 32, SET_WORDS = BC_BYTE_BINS / WORD_BINS, SHARED_SETS = 1 + 2 * BC_BYTE_BINS };
@@ -14,8 +14,9 @@ static uint32_t ordered_set(uint32_t last_left, bool missing_left) {
 void bc_walk_tests_take(bc_walk_tests *tests, bc_arena *arena, int64_t category_splits) {
   const int64_t words = (SHARED_SETS + category_splits) * SET_WORDS;
   arena->failed |= words > UINT32_MAX;
-  *tests = (bc_walk_tests){BC_TAKE(arena, uint32_t, words),
-                           BC_TAKE(arena, bc_test, category_splits), SHARED_SETS * SET_WORDS, 0};
+  *tests =
+      (bc_walk_tests){BC_TAKE(arena, uint32_t, words),
+                      BC_TAKE(arena, bc_test, category_splits), SHARED_SETS * SET_WORDS, 0};
   for (uint32_t last_left = 0; tests->words && last_left < BC_BYTE_BINS; last_left++) {
     uint32_t *set = tests->words + ordered_set(last_left, true);
     for (uint32_t word = last_left / WORD_BINS; word < SET_WORDS; word++)

@@ -5,8 +5,7 @@
 #include "data/layout.h"
 
 /* Sets `chosen` for a share (at least one) of the features in `among`, or of all if that is NULL.
- * The two may be one array.
- */
+ * The two may be one array. */
 void bc_choose_features(const bc_layout *layout, const uint8_t *among, double share, uint64_t seed,
                         uint8_t *chosen);
 

@@ -93,3 +93,12 @@ def test_it_is_never_made_dense(quick_fit):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows * columns / 10
+
+
+@pytest.mark.parametrize("usual", [0, 7, np.nan])
+@pytest.mark.parametrize(("others", "bins"), [(6, 7), (15, 8), (90, 31), (200, 201)])
+def test_a_column_with_few_other_values_has_three_rows_to_a_bin(usual, others, bins):
+    values = np.append(np.full(1000, usual), 10 + np.arange(others))
+    edges = bc.Dataset({"x": values}, np.sin(np.arange(len(values))))._binning.bins[0]
+    assert bins - np.isnan(usual) <= len(edges) + 1 <= bins
+    assert np.isnan(usual) or usual < edges[0] < 10

@@ -26,7 +26,7 @@ class Watch(ctypes.Structure):
 @pytest.fixture
 def watch():
     gc.collect()  # lest an earlier test's blocks be freed in this one
-    own = Watch.in_dll(ctypes.CDLL(_native.__file__), "bc_watch")
+    own = Watch.in_dll(ctypes.CDLL(_native.__file__), "bc_allocations")
     own.is_on, own.countdown, own.blocks = 1, 0, 0
     yield own
     own.is_on = 0

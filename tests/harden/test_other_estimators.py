@@ -49,11 +49,13 @@ def test_a_scaled_target_gives_the_scaled_model(fit, factor):
     np.testing.assert_array_equal(scaled / factor, plain)
 
 
-def test_a_shifted_target_is_learned_as_well(fit):
+@pytest.mark.parametrize("is_whole", [False, True])
+@pytest.mark.parametrize(("factor", "shift"), [(3, 0), (0.1, 0), (1e30, 0), (1e-30, 0), (1, 1e9)])
+def test_rounding_the_target_does_not_change_the_model(fit, factor, shift, is_whole):
     features, target = numeric()
-    plain, shifted = (fit(features, own).evaluate(features, own) for own in (target, target + 1e9))
-    # Rounding may settle a tie otherwise, after which a forest's nodes draw other columns.
-    assert shifted == pytest.approx(plain, rel=0.15)
+    target = np.rint(target * 2) if is_whole else target  # whole numbers give many ties
+    plain, moved = (fit(features, y).predict(features) for y in (target, target * factor + shift))
+    np.testing.assert_allclose((moved - shift) / factor, plain, atol=1e-4)
 
 
 @pytest.mark.parametrize("factor", [1e-3, 1e-12])

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import boostcore as bc
 from boostcore._core import Pool
 from boostcore._data import bins, dataset
 from boostcore._data.share import Share
+from boostcore._data.sources.spread import Partitions
+from boostcore._data.team import Team
 from boostcore._train import learner
 from tests.tables import assert_same_model, fit, mixed, numeric, sparse, splits
 
@@ -144,3 +147,37 @@ def test_sparse_input_gives_the_model_of_its_dense_copy(objective):
     matrix, target = sparse(objective)
     models = (fit(data, target, objective=objective) for data in (matrix, matrix.toarray()))
     assert_same_model(*models, matrix)
+
+
+@pytest.mark.parametrize("make_table", [mixed, sparse])
+def test_what_a_team_merges_does_not_depend_on_its_threads(make_table):
+    def merged_sizes(threads):
+        sizes = []
+        team = Team(lambda own, _: sizes.append(getattr(own, "size", 0)) or own)
+        table = Partitions(team, {0: data})
+        fit(table, target, objective="binary", n_estimators=6, num_leaves=90, n_jobs=threads)
+        return sizes
+
+    data, target = make_table("binary", ROWS)
+    assert merged_sizes(1) == merged_sizes(4)
+
+
+def test_a_tie_under_monotone_bounds_goes_to_the_first_column():
+    rng = np.random.default_rng(0)
+    fine = rng.integers(200, size=(ROWS, 4))
+    data = np.c_[fine // 50, fine]  # the finer copies are searched first
+    target = (fine // 50) @ [4.0, 3, 2, 1] + 6 * (fine[:, 0] // 50 % 2) * (fine[:, 1] // 50 % 2)
+    target -= 9 * (fine[:, 2] // 50 == 3) * (fine[:, 0] < 100)
+    settings = {"objective": "squared_error", "num_leaves": 60, "monotone_constraints": [1] * 8}
+    alone, *others = (fit(data, target, n_jobs=threads, **settings) for threads in (1, 2, 7))
+    assert all(alone.trees().equals(other.trees()) for other in others)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_many_rows_of_many_thin_columns(threads, monkeypatch):
+    rng = np.random.default_rng(0)
+    data = scipy.sparse.random(30_000, 200, 0.02, "csr", random_state=0)
+    target = data @ rng.standard_normal(200) + rng.standard_cauchy(30_000)
+    model = fit(data, target, n_estimators=3, n_jobs=threads)
+    monkeypatch.setitem(dataset.TECHNIQUES, "skip", False)
+    assert model.trees().equals(fit(data, target, n_estimators=3).trees())

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from tests.core.checks.common import close
 from tests.core.kernels import constants, record
 from tests.reference import impurity
 
@@ -38,5 +37,7 @@ def check_score_cuts(kernels, rng, count):
             / weights.sum()
         )
         scores[np.minimum(lefts.sum(1), (~lefts).sum(1)) < least_rows] = -1
-        close(score, scores.max(), atol=1e-12)
-        assert score < 0 or scores[cuts[:, lane] == cut][0] == pytest.approx(score, abs=1e-12)
+        assert score == pytest.approx(scores.max(), rel=2**-27, abs=1e-12)
+        assert score < 0 or scores[cuts[:, lane] == cut][0] == pytest.approx(
+            score, rel=2**-27, abs=1e-12
+        )

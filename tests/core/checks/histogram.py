@@ -39,7 +39,7 @@ def check_add_wide(kernels, rng, count):
 
 
 def check_add_sparse(kernels, rng, count):
-    starts = kernels.place(np.cumsum([0, *rng.integers(4, size=50)]), np.uint32)
+    starts = kernels.place(np.cumsum([0, *rng.integers(rng.choice([4, 30]), size=50)]), np.uint32)
     places = kernels.place(rng.integers(90, size=starts[-1]), np.uint32)
     by_row = np.split(places, starts[1:-1])
     assert_adds_words(

@@ -1,0 +1,25 @@
+#include "predict/test.h"
+
+bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_column *column) {
+  bc_test test = {.wide = bc_column_is_wide(column),
+                  .missing_left = node->missing_left,
+                  .last_left = node->last_left,
+                  .level_count = column->categorical ? node->level_count : -1,
+                  .levels = levels};
+  if (column->categorical && !test.wide) {
+    memset(test.right_set, 0xff, sizeof test.right_set);
+    test.right_set[0] ^= test.missing_left;
+    for (int32_t i = 0; i < test.level_count; i++)
+      if (levels[i] < BC_BYTE_BINS) test.right_set[levels[i] / 8] &= (uint8_t)~(1 << levels[i] % 8);
+  }
+  return test;
+}
+
+bool bc_goes_right(const bc_test *test, uint16_t bin) {
+  if (test->level_count < 0)
+    return bin == BC_MISSING_BIN ? !test->missing_left : bin > test->last_left;
+  if (!test->wide) return test->right_set[bin / 8] >> bin % 8 & 1;
+  bool left = bin == BC_MISSING_BIN && test->missing_left;
+  for (int32_t i = 0; i < test->level_count; i++) left |= bin == test->levels[i];
+  return !left;
+}
