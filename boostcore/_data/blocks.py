@@ -79,7 +79,7 @@ class DenseBlock:
         pairs = zip(self._features, self._columns, strict=True)
         numbers = [view(column) for feature, column in pairs if not feature.categorical]
         own = _core.gather_rows(numbers, len(self._columns[0]), rows, self._pool)
-        samples = share.take(rows).collect(own)
+        samples = share.gathered(rows, own)
         return map_columns(edges_of, samples, cells=samples.size, pool=self._pool)
 
     def find_bins(self, max_bin: int, declared: set[str], share: Share) -> list[Bins]:

@@ -66,14 +66,6 @@ class Share:
         sizes[list(self._own)] = np.diff(rows.searchsorted([0, *(run.stop for run in self.runs)]))
         return Share(self.team, self.team.added(sizes).tolist(), self._own)
 
-    def collect(self, values: Array) -> Array:
-        """All members' values in the table's order, along the last axis. Only for samples."""
-        if self.team.is_alone:
-            return values
-        pairs = zip(self._own, self.runs, strict=True)
-        parts = self.team.merged({at: values[..., a:b] for at, (a, b, _) in pairs}, operator.or_)
-        return np.concatenate([parts[at] for at in sorted(parts)], axis=-1)
-
     def gathered(self, rows: Array, values: Array) -> Array:
         """Each member's values for its `rows` of a sample, joined along the last axis in order."""
         if self.team.is_alone:

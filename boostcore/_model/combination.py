@@ -18,23 +18,20 @@ def first_scores(starting_scores: Floats, row_count: int, offsets: Floats | None
     return starting_scores[:, None] + offsets
 
 
-def weighted_median(values: Floats, weights: Floats) -> Floats:
-    """Of each row: the least value that has half of the weight at or below it."""
-    order = np.argsort(values, axis=1, kind="stable")
-    below = np.cumsum(weights[order], axis=1)
+def weighted_median(trees: Trees, leaves: Array, weights: Floats) -> Floats:
+    """Of each row's leaves in the first trees: the least value with half the weight at or below."""
+    (values, ranks, starts), count = trees.ranked_leaves, leaves.shape[1]
+    # Plain short integers sort quickest, so each holds a value's rank and then its tree.
+    shift = count.bit_length()
+    keys = ranks.take(leaves + starts[:count])
+    keys = keys.astype(np.int32 if len(ranks) << shift < 2**31 else np.int64, copy=False)
+    keys <<= shift
+    keys |= np.arange(count, dtype=keys.dtype)
+    keys.sort()
+    below = weights.take(keys & (1 << shift) - 1).cumsum(axis=1)
     middle = np.argmax(below >= below[:, -1:] / 2, axis=1)
-    rows = np.arange(len(values))
-    medians: Floats = values[rows, order[rows, middle]]
+    medians: Floats = values[keys[np.arange(len(keys)), middle] >> shift]
     return medians
-
-
-def leaf_values(trees: Trees) -> tuple[Floats, Array]:
-    """All trees' values by leaf number, and where each tree's begin."""
-    counts = trees.sizes // 2 + 1
-    starts, values = np.cumsum(counts) - counts, np.empty(counts.sum())
-    leaves = trees.nodes[trees.nodes["table"] < 0]
-    values[np.repeat(starts, counts) + leaves["left"]] = leaves["value"]
-    return values, starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +64,10 @@ class Combination:
                 if self.kind == "sum"
                 else np.divide(scores, self.divisor(rounds), out=scores)
             )
-        values, starts = leaf_values(trees)
         step = max(1, MEDIAN_CELLS // rounds)
         for first in range(0, matrix.row_count, step):
             rows = np.arange(first, min(first + step, matrix.row_count))
-            leaves = router.leaves(matrix.take(rows, pool), 0, rounds, pool)
-            scores[0, rows] += weighted_median(values[starts[:rounds] + leaves], self.weights)
+            part = matrix if len(rows) == matrix.row_count else matrix.take(rows, pool)
+            leaves = router.leaves(part, 0, rounds, pool)
+            scores[0, first : first + step] += weighted_median(trees, leaves, self.weights)
         return scores

@@ -84,6 +84,20 @@ class Trees:
         """The positions of the nodes that are not leaves."""
         return np.flatnonzero(self.nodes["table"] >= 0)
 
+    def leaf_values(self) -> Floats:
+        """Each tree's in turn, by leaf number."""
+        counts, leaves = self.sizes // 2 + 1, self.nodes[self.nodes["table"] < 0]
+        values = np.empty(len(leaves))
+        values[np.repeat(np.cumsum(counts) - counts, counts) + leaves["left"]] = leaves["value"]
+        return values
+
+    @functools.cached_property
+    def ranked_leaves(self) -> tuple[Floats, Array, Array]:
+        """The distinct `leaf_values` in order, each one's rank, and where each tree's begin."""
+        values, ranks = np.unique(self.leaf_values(), return_inverse=True)
+        counts = (self.sizes // 2 + 1).astype(np.int32)
+        return values, ranks.astype(np.int32), counts.cumsum(dtype=np.int32) - counts
+
     @property
     def has_pairs(self) -> bool:
         return any(table.second is not None for table in self.tables)

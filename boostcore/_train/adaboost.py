@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boostcore import _core
-from boostcore._model.combination import leaf_values, weighted_median
+from boostcore._model.combination import weighted_median
 from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
 from boostcore._train.defaults import resolve_direct, resolve_stopping
@@ -33,7 +33,7 @@ def _log(value: float) -> float:
 def leaf_answers(tree: Trees, class_count: int) -> Array:
     """One tree's class or value, by leaf number."""
     if class_count <= 2:
-        values = leaf_values(tree)[0]
+        values = tree.leaf_values()
         return (values > 0).astype(np.uint16) if class_count else values
     classes = np.empty(len(tree.classes), np.uint16)
     classes[tree.nodes["left"][tree.nodes["table"] < 0]] = tree.classes
@@ -181,11 +181,12 @@ class AdaBoostFit(Fit):
 
         def score() -> dict[str, float]:
             alphas, aggregate = np.array([step.alpha for step in steps]), self._params["aggregate"]
-            scores = np.zeros_like(totals) if aggregate == "median" else totals
-            self._weighted(steps[-1:]).router().add_scores(matrix, 0, 1, scores, pool)
+            router, scores = self._weighted(steps[-1:]).router(), totals
             if aggregate == "median":
-                each.append(scores[0])
-                scores = weighted_median(np.column_stack(each), alphas)[None]
+                each.append(router.leaves(matrix, 0, 1, pool))
+                scores = weighted_median(self._weighted(steps), np.hstack(each), alphas)[None]
+            else:
+                router.add_scores(matrix, 0, 1, totals, pool)
             return validation.score_own(
                 scores / _core.exact_sum(alphas) if aggregate == "mean" else scores, pool
             )

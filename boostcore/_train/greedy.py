@@ -10,7 +10,6 @@ import numpy as np
 
 from boostcore import _core
 from boostcore._loss.base import elementwise
-from boostcore._model.combination import leaf_values
 from boostcore._model.model import Model
 from boostcore._model.trees import NODE, Trees, join_trees
 from boostcore._train.defaults import FEWEST_ROWS_TO_HOLD_OUT, resolve_direct, resolve_stopping
@@ -134,7 +133,7 @@ class GreedyFit(Fit):
                 break
             added.append(tree)
             leaves += len(tree[0]) // NODE.itemsize // 2 + 1
-        values, _ = leaf_values(Trees.from_bytes(self._tables, added))
+        values = Trees.from_bytes(self._tables, added).leaf_values()
         return Grove((*grove.trees, *added), np.append(grove.values, values))
 
     @contextlib.contextmanager
