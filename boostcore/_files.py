@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ def replace_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     destination = Path(path).expanduser().resolve()  # a link keeps pointing at the new file
     if destination.exists() and not destination.is_file():
         raise OSError(f"{destination} is not a regular file")
-    temporary = destination.with_name(f".boostcore-{secrets.token_hex(8)}.tmp")
+    temporary = destination.with_name(f".boostcore-{os.urandom(8).hex()}.tmp")
     try:
         with temporary.open("xb") as file:
             with contextlib.suppress(FileNotFoundError):

@@ -53,7 +53,7 @@ class Fitted(Holder):
     verbose: Verbosity
 
     def _pool(self) -> _core.Pool:
-        return _core.Pool(_core.thread_count(rules.N_JOBS.checked("n_jobs", self.n_jobs)))
+        return _core.pool_for(rules.N_JOBS.checked("n_jobs", self.n_jobs))
 
     def _open(self, data: Any) -> Source:
         if isinstance(data, Dataset):

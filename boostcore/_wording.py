@@ -1,6 +1,5 @@
 """Pieces of error messages."""
 
-import difflib
 from collections.abc import Iterable
 from itertools import islice
 
@@ -17,6 +16,8 @@ def with_article(name: str) -> str:
 
 def did_you_mean(word: object, known: Iterable[str]) -> str:
     """A sentence to append, or nothing if no known word is close."""
+    import difflib
+
     close = difflib.get_close_matches(str(word), list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
 

@@ -40,7 +40,7 @@ from boostcore._core._native import (
     used_places,
     wrong_answers,
 )
-from boostcore._core.machine import build_info, choose_instruction_set, thread_count
+from boostcore._core.machine import build_info, choose_instruction_set, pool_for, thread_count
 
 choose_instruction_set()
 
@@ -77,6 +77,7 @@ __all__ = [
     "location",
     "logarithms",
     "move_splits",
+    "pool_for",
     "probabilities",
     "random_keys",
     "scale_weights",

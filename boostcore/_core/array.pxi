@@ -4,6 +4,7 @@ cdef enum:
     NO_LINK, IDENTITY_LINK, CHANCES_LINK, LOG_LINK
     # Starting a thread takes about as long as scoring this many rows in one tree.
     THREADED_WORK = 150_000
+    WALKED_TREE_WORK = 12
     # A larger array goes by the general path, which bounds memory and hears Ctrl-C.
     MOST_WORK = 50_000_000
     MOST_CELLS = 16_000_000
@@ -74,6 +75,7 @@ cdef class ArrayScorer:
         cdef int64_t work = row_count * self.scorer.router.tree_count, count = row_count * outputs
         if work > MOST_WORK or row_count * self.scorer.binner.column_count > MOST_CELLS:
             return None
+        work *= WALKED_TREE_WORK if self.scorer.router.has_large_trees else 1
         cdef Pool pool = <Pool?>make_pool() if work >= THREADED_WORK else None
         cdef c.bc_pool *threads = NULL if pool is None else pool.pool
         if link == NO_LINK:

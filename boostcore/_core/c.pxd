@@ -173,6 +173,7 @@ cdef extern from "predict/batch.h" nogil:
     bint bc_tree_is_sound(const bc_tree *, const bc_column *, int32_t, int32_t *)
     ctypedef struct bc_router:
         int32_t tree_count
+        bint has_large_trees
     bc_router *bc_router_create(const bc_tree *, int32_t, const bc_column *, int32_t)
     void bc_router_destroy(bc_router *)
     ctypedef struct bc_tree_range:

@@ -61,6 +61,10 @@ def thread_count(n_jobs: int | None = None) -> int:
     return math.ceil(min(limits))
 
 
+def pool_for(n_jobs: int | None) -> _native.Pool:
+    return _native.Pool(thread_count(n_jobs))
+
+
 def build_info() -> dict[str, Any]:
     """The instruction set in use, those this processor supports, and the default thread count."""
     return {

@@ -1,6 +1,6 @@
 """A run of feature columns on their way into a matrix, held densely or in compressed form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any, Protocol
 
@@ -9,7 +9,15 @@ import pyarrow as pa
 
 from boostcore import _core
 from boostcore._data import levels, misread
-from boostcore._data.bins import SAMPLE_ROWS, Bins, is_levels, make_binner, map_columns, sample_rows
+from boostcore._data.bins import (
+    SAMPLE_ROWS,
+    THREADED_CELLS,
+    Bins,
+    is_levels,
+    make_binner,
+    map_columns,
+    sample_rows,
+)
 from boostcore._data.columns import (
     Column,
     as_codes,
@@ -52,6 +60,36 @@ def conform(source: Source, feature: Feature, name: str, column: Column) -> Colu
     return read_as(feature.reading, column)
 
 
+def append_columns(
+    matrix: _core.Matrix,
+    columns: Sequence[Column],
+    bins: Sequence[Bins],
+    binner: _core.Binner,
+    is_csv: bool,
+    pool: _core.Pool,
+) -> None:
+    def values(column: Column, own: Bins) -> _core.Values:
+        if not is_levels(own):
+            return view(as_numbers(column))
+        if is_csv and kind_of(own.type) == "text":
+            own = tidy_text(own)  # the model may have learned its levels from another format
+        return view(*levels.coded(column, own))
+
+    matrix.append(binner, _converted(values, columns, bins, pool), pool)
+
+
+def _converted(
+    convert: Callable[[Column, Any], Any],
+    columns: Sequence[Column],
+    each: Sequence[Any],
+    pool: _core.Pool,
+) -> list[Any]:
+    cells = len(columns) and len(columns) * len(columns[0])
+    if cells >= THREADED_CELLS:
+        cells = sum(len(column) for column in columns if not is_ready(column))
+    return map_columns(convert, columns, each, cells=cells, pool=pool)
+
+
 class DenseBlock:
     def __init__(
         self,
@@ -61,12 +99,11 @@ class DenseBlock:
         pool: _core.Pool,
     ) -> None:
         self._features, self._pool, self._is_csv = features, pool, source.is_csv
-        self._columns = map_columns(
-            lambda feature, column: (as_codes if feature.categorical else as_numbers)(column),
-            features,
+        self._columns = _converted(
+            lambda column, feature: (as_codes if feature.categorical else as_numbers)(column),
             columns,
-            cells=sum(len(column) for column in columns if not is_ready(column)),
-            pool=pool,
+            features,
+            pool,
         )
 
     def _find_edges(self, max_bin: int, share: Share) -> list[Bins]:
@@ -99,21 +136,8 @@ class DenseBlock:
             bins.append(levels.frequent_levels(found, rows))
         return bins
 
-    def _code_bins(self, entries: pa.Array, own: pa.Array) -> Array:
-        if self._is_csv and kind_of(own.type) == "text":
-            own = tidy_text(own)  # the model may have learned its levels from another format
-        return levels.code_bins(entries, own).astype(np.uint16)
-
-    def append_to(
-        self, matrix: _core.Matrix, bins: Sequence[Bins], binner: _core.Binner | None = None
-    ) -> None:
-        views = [
-            view(column.indices, self._code_bins(column.dictionary, own))
-            if is_levels(own)
-            else view(column)
-            for column, own in zip(self._columns, bins, strict=True)
-        ]
-        matrix.append(binner or make_binner(bins), views, self._pool)
+    def append_to(self, matrix: _core.Matrix, bins: Sequence[Bins]) -> None:
+        append_columns(matrix, self._columns, bins, make_binner(bins), self._is_csv, self._pool)
 
     def is_all_missing(self, index: int) -> bool:
         return is_all_missing(self._columns[index])

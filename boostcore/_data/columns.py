@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from boostcore import _core
+from boostcore._data import compute as pc
 from boostcore._data import times
 from boostcore._data.buffers import stored_numbers, text_array, to_arrow, to_numpy
 from boostcore._types import Array, Mask
@@ -73,7 +73,7 @@ def _filterable(column: Column) -> Column:
     return as_codes(column) if pa.types.is_string_view(value_type(column.type)) else column
 
 
-def _contiguous(column: Column) -> pa.Array:
+def contiguous(column: Column) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     if column.num_chunks == 1:
@@ -100,7 +100,7 @@ def as_numbers(column: Column) -> Column:
     if pa.types.is_dictionary(column.type):
         codes = as_codes(column)
         return codes.dictionary.take(codes.indices)
-    column = _contiguous(column)
+    column = contiguous(column)
     if pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.float64()):
         return column
     if pa.types.is_temporal(column.type):
@@ -143,7 +143,7 @@ def as_codes(column: Column) -> pa.DictionaryArray:
     if getattr(column, "num_chunks", 1) > 1:
         indices, entries = _join_dictionaries(column.chunks)
     else:
-        column = _contiguous(column)
+        column = contiguous(column)
         indices, entries = column.indices, _as_levels(column.dictionary)
     return pa.DictionaryArray.from_arrays(indices, entries, safe=False)
 

@@ -81,7 +81,7 @@ class Dataset:
         verbose: Verbosity,
         **options: bool,
     ) -> Source:
-        pool = _core.Pool(_core.thread_count(N_JOBS.checked("n_jobs", n_jobs)))
+        pool = _core.pool_for(N_JOBS.checked("n_jobs", n_jobs))
         verbose = VERBOSE.checked("verbose", verbose)
         self._layouts: dict[tuple[bool, float], _core.Layout] = {}
         if reference is None:

@@ -2,25 +2,24 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from boostcore import _core
+from boostcore._data import compute as pc
 from boostcore._data.buffers import present_rows, stored_numbers, to_arrow, to_numpy
+from boostcore._data.columns import Column, as_codes, contiguous
 from boostcore._data.team import ALONE, Team
 from boostcore._types import Array
 
 BYTE_LEVELS = 255
 # The learner never lists a rarer level in a split, so a long tail of them only costs time.
 FEWEST_ROWS = 10
-
-_NUMBER_DISTINCT_VALUES = pc.RankOptions(tiebreaker="dense")
-
+_PLAIN_TEXT = (pa.string(), pa.large_string())
 
 Counted = tuple[pa.Array, Array]  # sorted values, and the rows of each
 
 
 def _by_value(entries: pa.Array, entry_rows: Array) -> Counted:
-    ranks = pc.call_function("rank", [entries], _NUMBER_DISTINCT_VALUES)
+    ranks = pc.call_function("rank", [entries], pc.RankOptions(tiebreaker="dense"))
     places = stored_numbers(ranks).astype(np.intp)
     rows = np.bincount(places, entry_rows)
     entry_at = np.empty(len(rows), np.int64)
@@ -54,9 +53,21 @@ def frequent_levels(levels: pa.Array, rows: Array, most_rare: int = BYTE_LEVELS)
     return levels.take(to_arrow(np.sort(most_frequent)))
 
 
+def _positions(values: Column, levels: pa.Array) -> Column:
+    return pc.call_function("index_in", [values], pc.SetLookupOptions(levels))
+
+
 def code_bins(dictionary: pa.Array, levels: pa.Array) -> Array:
     """Each entry's position among the levels plus one, or 0."""
     if dictionary.type != levels.type:
         dictionary, levels = (part.cast(pa.float64(), safe=False) for part in (dictionary, levels))
-    positions = pc.call_function("index_in", [dictionary], pc.SetLookupOptions(levels))
-    return to_numpy(positions, -1) + 1
+    return to_numpy(_positions(dictionary, levels), -1) + 1
+
+
+def coded(column: Column, levels: pa.Array) -> tuple[pa.Array, Array]:
+    """A code for each row, and each code's bin."""
+    if getattr(column, "type", None) in _PLAIN_TEXT and levels.type in _PLAIN_TEXT:
+        bins = np.arange(1, len(levels) + 1, dtype=np.uint16)
+        return contiguous(_positions(column, levels)), bins
+    codes = as_codes(column)
+    return codes.indices, code_bins(codes.dictionary, levels).astype(np.uint16)

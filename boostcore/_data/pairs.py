@@ -2,8 +2,8 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from boostcore._data import compute as pc
 from boostcore._data.levels import code_bins
 from boostcore._types import Array
 

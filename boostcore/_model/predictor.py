@@ -8,7 +8,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.binning import bin_again
 from boostcore._data.bins import bin_count, make_binner
-from boostcore._data.blocks import DenseBlock, conform
+from boostcore._data.blocks import append_columns, conform
 from boostcore._data.derived import recoded, with_columns
 from boostcore._data.pairs import PairLookup
 from boostcore._data.roles import Roles
@@ -104,9 +104,7 @@ class Predictor:
             pairs = zip(features, wanted, strict=True)
             columns = [conform(source, feature, name, by_name[name]) for feature, name in pairs]
             matrix = _core.Matrix(rows, count)
-            DenseBlock(source, features[:count], columns[:count], pool).append_to(
-                matrix, self._bins, self._binner
-            )
+            append_columns(matrix, columns[:count], self._bins, self._binner, source.is_csv, pool)
             yield self.paired(matrix, pool)
 
     def score_matrix(

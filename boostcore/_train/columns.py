@@ -121,7 +121,7 @@ class Columns:
     ) -> None:
         self._params, self._train, self._constraints = params, train, Constraints(params, train)
         self._rows = slice(None) if task.training_rows is None else task.training_rows
-        self._pool = _core.Pool(_core.thread_count(params["n_jobs"]))
+        self._pool = _core.pool_for(params["n_jobs"])
         self._encoded: list[_Encoded] = []
         own = column_tables(train, self._constraints.level_orders)
         free = (

@@ -29,7 +29,7 @@ class DirectGrowth:
     """One fit's matrices and tables, and learners over them."""
 
     def __init__(self, inputs: Inputs, task: Task, params: dict[str, Any]) -> None:
-        train, pool = inputs.train, _core.Pool(_core.thread_count(params["n_jobs"]))
+        train, pool = inputs.train, _core.pool_for(params["n_jobs"])
         # The best subset of many levels always looks good and crowds the other features out,
         # so such a category is split by how frequent its levels are.
         orders = {

@@ -93,7 +93,7 @@ class ForestFit(Fit):
     def _out_of_bag(self, router: _core.Router, rounds: int) -> dict[str, Floats]:
         """A row that every tree drew has no prediction, and does not count in the score."""
         task, roles, matrix = self._task, self._inputs.train._roles, self._growth.matrix
-        pool = _core.Pool(_core.thread_count(self._params["n_jobs"]))
+        pool = _core.pool_for(self._params["n_jobs"])
         totals, counts = np.zeros((task.loss.outputs, matrix.row_count)), np.zeros(matrix.row_count)
         for index in range(rounds):
             rows = np.flatnonzero(self._bag(index) == 0)

@@ -48,7 +48,7 @@ class Rounds(ABC):
         """`started` is when the fit began, by the monotonic clock. False if it was cut short."""
         params, history = self._params, self._history
         patience, most_rounds = params.get("early_stopping_rounds"), params["n_estimators"]
-        with self._running(_core.Pool(_core.thread_count(params["n_jobs"]))) as run_round:
+        with self._running(_core.pool_for(params["n_jobs"])) as run_round:
             is_open_ended = patience and most_rounds == MOST_AUTO_ROUNDS
             total = None if is_open_ended else most_rounds - len(history)
             with progress_bar(params["verbose"], "Training", total, " rounds") as bar:

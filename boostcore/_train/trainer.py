@@ -65,7 +65,7 @@ class RowTrainer:
     def start(self, resumed: Trees | None, sampler: State) -> dict[str, float] | None:
         inputs, columns, params = self._inputs, self._columns, self.plan.outline.params
         task, validation, seed = self._setup.task, self._setup.validation, self._setup.seed
-        pool = _core.Pool(_core.thread_count(params["n_jobs"]))
+        pool = _core.pool_for(params["n_jobs"])
         matrix = columns.matrix(inputs.train, is_training=True)
         learned = columns.as_learned(inputs.earlier.trees, matrix) if inputs.earlier else {}
         scores, valid_scores = inputs.first_scores(self.plan.starting_scores, learned, pool)

@@ -52,7 +52,8 @@ def to_column(values: Any) -> Column:
         raise TypeError(f"a column has one dimension, not {values.ndim}")
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
-        return np.asarray(values)
+        # NumPy would ask a Series for protocols that it is slow to deny.
+        return np.asarray(values.values if is_instance(values, "pandas", "Series") else values)
     if is_instance(dtype, "pandas", "SparseDtype"):
         return to_column(np.asarray(values))
     if isinstance(values, list) and values and all(isinstance(v, NUMPY_TIMES) for v in values):
@@ -121,13 +122,17 @@ class MemorySource(Source):
 
 
 def from_table(table: pa.Table) -> MemorySource:
-    return MemorySource({name: table[name] for name in column_types(table.schema)}, table.num_rows)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    return MemorySource(
+        {name: columns[name] for name in column_types(table.schema)}, table.num_rows
+    )
 
 
 def from_pandas(frame: Any) -> MemorySource:
     """Column by column, so that an unused one can neither cost a copy nor fail the rest."""
-    refuse_duplicates(map(str, frame.columns))
-    return MemorySource({str(name): series for name, series in frame.items()}, len(frame))
+    columns = [(str(name), series) for name, series in frame.items()]
+    refuse_duplicates(name for name, _ in columns)
+    return MemorySource(dict(columns), len(frame))
 
 
 def _length(value: Any) -> int | None:
