@@ -26,6 +26,11 @@ typedef struct {
   bool brief; /* ordered, with an implied bin, none missing, and at most BC_BRIEF_BINS */
 } bc_feature;
 
+/* Whether its sums can be made cumulative while they are still packed, which is quicker. */
+BC_INLINE bool bc_can_cumulate(const bc_feature *feature) {
+  return !feature->categorical && feature->implied_bin < 0;
+}
+
 typedef struct {
   int32_t stride, radix;
   int32_t *places; /* in a histogram, for each value but 0, which means "all at their default" */

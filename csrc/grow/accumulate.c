@@ -44,6 +44,14 @@ static void sum_out_digits(const bc_group *group, uint64_t *by_code, uint64_t *r
     by_place[group->digits->places[value]] = by_code[value];
 }
 
+static void cumulate(const bc_accumulation *work, const bc_feature *feature, uint64_t *slots) {
+  if (!work->cumulates || !bc_can_cumulate(feature)) return;
+  uint64_t sum = 0;
+#pragma GCC unroll 8
+  for (int32_t bin = 0, count = feature->bin_count; bin < count; bin++)
+    slots[bin] = sum += slots[bin];
+}
+
 static void accumulate_panel(const bc_accumulation *work, const bc_group *groups, int32_t columns,
                              const uint32_t *rows, int32_t count, bool overwrite) {
   uint64_t *by_code = work->slots.by_code;
@@ -60,9 +68,10 @@ static void accumulate_panel(const bc_accumulation *work, const bc_group *groups
       sum_out_digits(group, by_code, work->slots.by_place);
       unpack_places(work, group, overwrite);
     } else {
-      int32_t offset = work->layout->features[group->first_feature].offset;
+      const bc_feature *feature = &work->layout->features[group->first_feature];
+      cumulate(work, feature, by_code);
       bc_kernels->unpack(by_code, group->code_count, work->packing, overwrite,
-                         bc_planes_from(work->out, offset));
+                         bc_planes_from(work->out, feature->offset));
     }
   }
 }
@@ -79,6 +88,7 @@ static void accumulate_alone(const bc_accumulation *work, const bc_group *group,
   else
     bc_kernels->add_sparse(group->starts, group->places, rows, count, work->words,
                            work->slots.by_place);
+  cumulate(work, first, work->slots.by_place + first->offset);
   if (turn.is_last || !lasts)
     unpack_places(work, group, turn.overwrites && (turn.is_first || lasts));
 }

@@ -19,6 +19,7 @@ typedef struct {
   const uint64_t *words;
   bc_slots slots;
   bc_planes out;
+  bool cumulates; /* where bc_can_cumulate; there must be no excess */
 } bc_accumulation;
 
 bc_slots bc_slots_take(bc_arena *arena, const bc_layout *layout);

@@ -2,7 +2,6 @@
  * few rows, or many columns, are shared out by column. The sums are exact either way. */
 #include "grow/builder.h"
 
-#include "grow/histogram.h"
 #include "grow/packing.h"
 #include "kernels/kernels.h"
 
@@ -23,6 +22,24 @@ void bc_builder_take(bc_builder *builder, bc_arena *arena, const bc_layout *layo
     void *memory = bc_arena_take(arena, 1, bc_histogram_bytes(layout));
     if (memory) worker->partial = bc_histogram_at(memory, layout).sums;
   }
+}
+
+static bool has_excess(const bc_shards *shards, int32_t leaf) {
+  for (int32_t s = 0; s < shards->count; s++)
+    if (shards->shards[s].ranges[leaf].excess_count) return true;
+  return false;
+}
+
+/* Summing a small leaf's second child is quicker than fetching a huge histogram from memory. */
+bc_sums_form bc_choose_form(const bc_builder *builder, int32_t leaf, const bc_packing *packing) {
+  enum { FEW_ROWS = 640, MANY_PLACES = 1 << 16 };
+  const bc_layout *layout = builder->layout;
+  const int64_t rows = bc_leaf_rows(builder->shards, leaf);
+  if (layout->team) return (bc_sums_form){0};
+  const bool is_dense = layout->place_count / BC_BYTE_SLOTS <= layout->group_count;
+  return (bc_sums_form){
+      .cumulated = rows <= packing->max_rows && !has_excess(builder->shards, leaf),
+      .fleeting = rows <= FEW_ROWS && layout->place_count >= MANY_PLACES && is_dense};
 }
 
 typedef struct {
@@ -58,7 +75,8 @@ static bc_accumulation begin_work(const build_job *job, int32_t first_group, int
                            .packing = job->order.packing,
                            .words = job->builder->shards->words,
                            .slots = worker->slots,
-                           .out = out};
+                           .out = out,
+                           .cumulates = job->order.form.cumulated};
 }
 
 static void sum_slices(const build_job *job, const bc_accumulation *work, int64_t first,
@@ -88,17 +106,30 @@ static void sum_by_row(void *context, int64_t begin, int64_t end, int w) {
   worker->has_sums = true;
 }
 
+static int32_t end_place(const bc_layout *layout, int32_t end_group) {
+  const bc_feature *last = &layout->features[layout->groups[end_group - 1].end_feature - 1];
+  return last->offset + last->bin_count;
+}
+
+/* Fleeting sums are made a few groups at a time, all in the same cached stretch at the part's end.
+ */
 static void sum_by_column(void *context, int64_t begin, int64_t end, int w) {
+  enum { FLEETING_GROUPS = 16, LINE_PLACES = BC_CACHE_LINE / sizeof(double) };
   const build_job *job = context;
   const bc_builder *builder = job->builder;
-  const int32_t first = builder->division.parts.bounds[begin];
-  const int32_t last = builder->division.parts.bounds[end] - 1;
-  const bc_accumulation work =
-      begin_work(job, first, last + 1, &builder->workers[w], job->order.out);
-  sum_slices(job, &work, 0, job->slice_count, &builder->workers[w], true);
-  if (builder->division.search_parts)
-    job->order.ready(job->order.context, builder->layout->groups[first].first_feature,
-                     builder->layout->groups[last].end_feature, w);
+  const bc_layout *layout = builder->layout;
+  const int32_t limit = builder->division.parts.bounds[end];
+  for (int32_t first = builder->division.parts.bounds[begin], next; first < limit; first = next) {
+    next = job->order.form.fleeting ? BC_MIN(first + FLEETING_GROUPS, limit) : limit;
+    const int32_t shift =
+        (end_place(layout, limit) - end_place(layout, next)) / LINE_PLACES * LINE_PLACES;
+    const bc_accumulation work =
+        begin_work(job, first, next, &builder->workers[w], bc_planes_from(job->order.out, shift));
+    sum_slices(job, &work, 0, job->slice_count, &builder->workers[w], true);
+    if (builder->division.search_parts || job->order.form.fleeting)
+      job->order.ready(job->order.context, work.out, layout->groups[first].first_feature,
+                       layout->groups[next - 1].end_feature, w);
+  }
 }
 
 /* The caller summed slice 0 straight into the leaf's histogram. */
@@ -116,14 +147,14 @@ static void finish_chunks(void *context, int64_t begin, int64_t end, int w) {
   const int32_t *bounds = job->builder->division.chunks.bounds;
   if (job->by_row)
     merge_partials(job, (bc_live_run){.next_feature = bounds[begin], .end_feature = bounds[end]});
-  job->order.ready(job->order.context, bounds[begin], bounds[end], w);
+  job->order.ready(job->order.context, job->order.out, bounds[begin], bounds[end], w);
 }
 
 static void build_own(const bc_builder *builder, const bc_build_order *order) {
   const bc_division *division = &builder->division;
   const int64_t rows = bc_leaf_rows(builder->shards, order->leaf);
   build_job job = {builder, *order, rows, BC_MAX(1, bc_divide_up(rows, order->packing->max_rows)),
-                   rows >= division->by_row_from};
+                   rows >= division->by_row_from && !order->form.fleeting};
   if (job.by_row) {
     const int threads = bc_pool_size(builder->pool);
     for (int w = 0; w < threads; w++) builder->workers[w].has_sums = false;
@@ -135,12 +166,12 @@ static void build_own(const bc_builder *builder, const bc_build_order *order) {
   } else {
     bc_pool_run(builder->pool, division->parts.count, 1, sum_by_column, &job);
   }
-  if (job.by_row || !division->search_parts)
+  if (job.by_row || !(division->search_parts || order->form.fleeting))
     bc_pool_run(builder->pool, division->chunks.count, 1, finish_chunks, &job);
 }
 
-static void not_yet(void *context, int64_t begin, int64_t end, int w) {
-  (void)context, (void)begin, (void)end, (void)w;
+static void not_yet(void *context, bc_planes sums, int32_t begin, int32_t end, int w) {
+  (void)context, (void)sums, (void)begin, (void)end, (void)w;
 }
 
 /* Copies the live features' sums to the wire or back, and gives their number. */

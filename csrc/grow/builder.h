@@ -4,6 +4,7 @@
 
 #include "grow/accumulate.h"
 #include "grow/division.h"
+#include "grow/histogram.h"
 
 typedef struct {
   _Alignas(BC_CACHE_LINE) bc_slots slots;
@@ -26,13 +27,16 @@ typedef struct {
   const uint8_t *live; /* the features to sum */
   const bc_packing *packing;
   bc_planes out;
+  bc_sums_form form; /* no more than bc_choose_form offers */
   /* Called for each run of features once its sums are whole, while they are still in cache. */
-  bc_task *ready;
+  void (*ready)(void *context, bc_planes sums, int32_t first_feature, int32_t end_feature,
+                int worker);
   void *context;
 } bc_build_order;
 
 void bc_builder_take(bc_builder *builder, bc_arena *arena, const bc_layout *layout,
                      const bc_shards *shards, bc_pool *pool);
+bc_sums_form bc_choose_form(const bc_builder *builder, int32_t leaf, const bc_packing *packing);
 bc_status bc_build(const bc_builder *builder, const bc_build_order *order);
 
 #endif

@@ -134,33 +134,34 @@ bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums t
   return true;
 }
 
-static void search_feature(bc_grower *grower, int role, int32_t f, int worker) {
+static void search_feature(bc_grower *grower, int role, bc_planes sums, int32_t f, int worker) {
   if (!grower->searching[role]) return;
   if (grower->narrows_features && !grower->node_features[role][f]) return;
   const bc_feature *feature = &grower->layout->features[f];
   bc_histogram *histogram = grower->current[role]->histogram;
   bc_search_state *search = &grower->workers[worker].of[role];
-  const bc_planes sums = bc_planes_from(histogram->sums, feature->offset);
   bool possible = grower->joint          ? bc_joint_add(grower->joint, search, f, sums)
                   : feature->categorical ? bc_search_levels(search, feature, sums)
                                          : bc_search_ordered(search, feature, sums);
   if (!possible) histogram->live[f] = 0;
 }
 
-static void search_alone(bc_grower *grower, int32_t f, int worker) {
+static void search_alone(bc_grower *grower, bc_planes all, int32_t f, int worker) {
   const bc_leaf *summed = grower->current[BC_SUMMED], *derived = grower->current[BC_DERIVED];
   const bc_feature *feature = &grower->layout->features[f];
-  bc_planes sums = bc_planes_from(summed->histogram->sums, feature->offset), sibling = {0};
+  bc_planes sums = bc_planes_from(all, feature->offset), sibling = {0};
   if (derived) sibling = bc_planes_from(derived->histogram->sums, feature->offset);
   if (feature->implied_bin >= 0)
     bc_kernels->complete(sums, feature->bin_count, feature->implied_bin, &summed->total);
-  bc_kernels->settle(sums, sibling, feature->bin_count, !feature->categorical);
-  search_feature(grower, BC_SUMMED, f, worker);
-  search_feature(grower, BC_DERIVED, f, worker);
+  const bool is_cumulative = grower->request.form.cumulated && bc_can_cumulate(feature);
+  bc_kernels->settle(sums, sibling, feature->bin_count, !feature->categorical && !is_cumulative);
+  search_feature(grower, BC_SUMMED, sums, f, worker);
+  search_feature(grower, BC_DERIVED, sibling, f, worker);
 }
 
 /* Takes the brief features from `first` on together, and returns where they end. */
-static int32_t search_brief_run(bc_grower *grower, int32_t first, int32_t limit, int worker) {
+static int32_t search_brief_run(bc_grower *grower, bc_planes sums, int32_t first, int32_t limit,
+                                int worker) {
   enum { MOST_FEATURES = 64 }; /* their sums stay in the L1 cache */
   const bc_leaf *summed = grower->current[BC_SUMMED], *derived = grower->current[BC_DERIVED];
   const bc_feature *features = grower->layout->features;
@@ -169,30 +170,31 @@ static int32_t search_brief_run(bc_grower *grower, int32_t first, int32_t limit,
   while (!summed->histogram->live[end - 1]) end--;
   const int32_t offset = features[first].offset;
   if (derived)
-    bc_kernels->settle(bc_planes_from(summed->histogram->sums, offset),
+    bc_kernels->settle(bc_planes_from(sums, offset),
                        bc_planes_from(derived->histogram->sums, offset),
                        features[end - 1].offset + features[end - 1].bin_count - offset, false);
   for (int role = BC_SUMMED; role <= BC_DERIVED; role++) {
     if (!grower->searching[role]) continue;
     bc_histogram *histogram = grower->current[role]->histogram;
     bc_search_brief(&grower->workers[worker].of[role], features + first, end - first,
-                    histogram->sums,
+                    role == BC_SUMMED ? sums : histogram->sums,
                     grower->narrows_features ? grower->node_features[role] + first : NULL,
                     histogram->live + first);
   }
   return end;
 }
 
-void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker) {
+void bc_grower_search(bc_grower *grower, bc_planes sums, int32_t first_feature, int32_t end_feature,
+                      int worker) {
   const uint8_t *live = grower->current[BC_SUMMED]->histogram->live;
   for (int32_t f = first_feature; f < end_feature;) {
     if (!live[f]) {
       const uint8_t *next = memchr(live + f, 1, (size_t)(end_feature - f));
       f = next ? (int32_t)(next - live) : end_feature;
     } else if (grower->layout->features[f].brief && !grower->joint) {
-      f = search_brief_run(grower, f, end_feature, worker);
+      f = search_brief_run(grower, sums, f, end_feature, worker);
     } else {
-      search_alone(grower, f++, worker);
+      search_alone(grower, sums, f++, worker);
     }
   }
 }
@@ -205,9 +207,9 @@ static void conclude_search(bc_grower *grower, int role) {
     if (found->column >= 0 && bc_beats(found->gain, found->column, &leaf->split))
       leaf->split = *found;
   }
-  if (grower->searching[role] && leaf->split.column >= 0)
-    bc_frontier_push(&grower->shape.frontier, leaf);
-  else
+  const bool splits = grower->searching[role] && leaf->split.column >= 0;
+  if (splits) bc_frontier_push(&grower->shape.frontier, leaf);
+  if (!splits || (role == BC_SUMMED && grower->request.form.fleeting))
     bc_store_release(&grower->store, &leaf->histogram);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
   int32_t leaf;
   const uint8_t *live;
   bc_planes sums;
+  bc_sums_form form; /* set by whoever sums; never fleeting in a joint search */
 } bc_request;
 
 /* The leaf being summed, and its sibling if that follows by subtraction. */
@@ -57,7 +58,8 @@ void bc_grower_take(bc_grower *grower, bc_arena *arena, const bc_layout *layout,
 
 bool bc_grower_start(bc_grower *grower, const bc_criterion *criterion, bc_sums total,
                      uint64_t seed);
-void bc_grower_search(bc_grower *grower, int32_t first_feature, int32_t end_feature, int worker);
+void bc_grower_search(bc_grower *grower, bc_planes sums, int32_t first_feature, int32_t end_feature,
+                      int worker);
 bool bc_grower_next(bc_grower *grower);
 
 /* The parts of a step, for other orders of growth. Those that return true have made a request. */

@@ -11,6 +11,12 @@ typedef struct {
   uint8_t *live; /* by feature: 0 once no split of this leaf or its descendants can use it */
 } bc_histogram;
 
+/* Short cuts in making a leaf's sums. They change no result. */
+typedef struct {
+  bool cumulated; /* they come cumulative already, where bc_can_cumulate */
+  bool fleeting;  /* each feature's last only while it is searched, so the histogram is of no use */
+} bc_sums_form;
+
 size_t bc_histogram_bytes(const bc_layout *layout);
 bc_histogram bc_histogram_at(void *memory, const bc_layout *layout);
 

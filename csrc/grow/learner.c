@@ -91,8 +91,8 @@ static bc_derivatives measure(bc_learner *learner) {
       .largest = {bc_bits_float((uint32_t)largest[0]), bc_bits_float((uint32_t)largest[1])}};
 }
 
-static void search_features(void *grower, int64_t begin, int64_t end, int worker) {
-  bc_grower_search(grower, (int32_t)begin, (int32_t)end, worker);
+static void search_features(void *grower, bc_planes sums, int32_t begin, int32_t end, int worker) {
+  bc_grower_search(grower, sums, begin, end, worker);
 }
 
 static bool must_stop(bc_watch *watch, int64_t cells) {
@@ -103,7 +103,7 @@ static bool must_stop(bc_watch *watch, int64_t cells) {
 }
 
 static bc_status serve_request(bc_learner *learner, const bc_packing *packing, bc_watch *watch) {
-  const bc_request *request = &learner->grower.request;
+  bc_request *request = &learner->grower.request;
   if (request->node) {
     const bc_column *column = &learner->layout->columns[request->node->feature];
     bc_test test = bc_make_test(request->node, request->levels, column);
@@ -113,9 +113,11 @@ static bc_status serve_request(bc_learner *learner, const bc_packing *packing, b
   const int64_t rows = bc_leaf_rows(&learner->shards, request->leaf);
   if (must_stop(watch, rows * learner->layout->feature_count + learner->layout->place_count))
     return BC_INTERRUPTED;
+  request->form = bc_choose_form(&learner->builder, request->leaf, packing);
+  request->form.fleeting &= !learner->grower.joint;
   return bc_build(&learner->builder,
                   &(bc_build_order){request->leaf, request->live, packing, request->sums,
-                                    search_features, &learner->grower});
+                                    request->form, search_features, &learner->grower});
 }
 
 /* GOSS, as it is defined, takes its steps from the sample. Where all rows confirm too little

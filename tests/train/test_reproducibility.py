@@ -11,7 +11,7 @@ from boostcore._data.share import Share
 from boostcore._data.sources.spread import Partitions
 from boostcore._data.team import Team
 from boostcore._train import learner
-from tests.tables import assert_same_model, fit, mixed, numeric, sparse, splits
+from tests.tables import assert_same_model, fit, mixed, mixed_columns, numeric, sparse, splits
 
 ROWS = 13_000  # enough for three threads to get a shard each
 WILD_WEIGHTS = np.random.default_rng(0).pareto(0.7, ROWS)
@@ -181,3 +181,15 @@ def test_many_rows_of_many_thin_columns(threads, monkeypatch):
     model = fit(data, target, n_estimators=3, n_jobs=threads)
     monkeypatch.setitem(dataset.TECHNIQUES, "skip", False)
     assert model.trees().equals(fit(data, target, n_estimators=3).trees())
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("options", [{}, {"colsample_bynode": 0.5}, {"grow_policy": "symmetric"}])
+def test_a_wide_table_gives_the_same_model_without_short_cuts(options, threads):
+    columns, target = mixed_columns(rows=2500)
+    rng = np.random.default_rng(0)
+    data = columns | {f"noise {index}": rng.random(2500) for index in range(520)}
+    target[::200] *= 1000  # some rows overflow their words
+    settings = {"n_estimators": 2, "n_jobs": threads} | options
+    in_a_team = Partitions(Team(lambda own, _: own), {0: data})  # which takes no short cuts
+    assert fit(data, target, **settings).trees().equals(fit(in_a_team, target, **settings).trees())
