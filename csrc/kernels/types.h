@@ -120,7 +120,7 @@ typedef struct {
   uint16_t last_left;  /* ordered columns: the highest bin that goes left */
   int32_t level_count; /* categories: how many `levels` go left; -1 for ordered columns */
   const uint16_t *levels;
-  uint8_t right_set[BC_BYTE_BINS / 8]; /* categories in one byte: the same as a bit set */
+  uint8_t right_set[BC_BYTE_BINS / 8]; /* categories: the low bytes of no bin on the left */
 } bc_test;
 
 /* The nth step of a tree moves the rows of `leaf` that go right to leaf n + 1. */

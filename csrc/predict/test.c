@@ -6,11 +6,12 @@ bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_colum
                   .last_left = node->last_left,
                   .level_count = column->categorical ? node->level_count : -1,
                   .levels = levels};
-  if (column->categorical && !test.wide) {
+  if (column->categorical) {
     memset(test.right_set, 0xff, sizeof test.right_set);
     test.right_set[0] ^= test.missing_left;
     for (int32_t i = 0; i < test.level_count; i++)
-      if (levels[i] < BC_BYTE_BINS) test.right_set[levels[i] / 8] &= (uint8_t)~(1 << levels[i] % 8);
+      if (test.wide || levels[i] < BC_BYTE_BINS)
+        test.right_set[levels[i] % BC_BYTE_BINS / 8] &= (uint8_t)~(1 << levels[i] % 8);
   }
   return test;
 }
@@ -18,8 +19,9 @@ bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_colum
 bool bc_goes_right(const bc_test *test, uint16_t bin) {
   if (test->level_count < 0)
     return bin == BC_MISSING_BIN ? !test->missing_left : bin > test->last_left;
-  if (!test->wide) return test->right_set[bin / 8] >> bin % 8 & 1;
-  bool left = bin == BC_MISSING_BIN && test->missing_left;
-  for (int32_t i = 0; i < test->level_count; i++) left |= bin == test->levels[i];
-  return !left;
+  const bool is_right = test->right_set[bin % BC_BYTE_BINS / 8] >> bin % 8 & 1;
+  if (is_right || !test->wide) return is_right;
+  for (int32_t i = 0; i < test->level_count; i++)
+    if (bin == test->levels[i]) return false;
+  return bin != BC_MISSING_BIN || !test->missing_left;
 }
