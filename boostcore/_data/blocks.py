@@ -25,8 +25,6 @@ from boostcore._data.columns import (
     is_all_missing,
     is_ready,
     keep_rows,
-    kind_of,
-    tidy_text,
     view,
 )
 from boostcore._data.readings import read_as
@@ -57,6 +55,8 @@ def conform(source: Source, feature: Feature, name: str, column: Column) -> Colu
         return pa.nulls(len(column), pa.float64())
     if not feature.accepts(source.types[name]):
         column = feature.conform(column, source, name)
+    elif feature.categorical and feature.kind == "number":
+        levels.refuse_inexact(column, f"Column {feature.name!r}")
     return read_as(feature.reading, column)
 
 
@@ -71,9 +71,8 @@ def append_columns(
     def values(column: Column, own: Bins) -> _core.Values:
         if not is_levels(own):
             return view(as_numbers(column))
-        if is_csv and kind_of(own.type) == "text":
-            own = tidy_text(own)  # the model may have learned its levels from another format
-        return view(*levels.coded(column, own))
+        # The model may have learned its levels from another format.
+        return view(*levels.coded(column, levels.as_in_csv(own) if is_csv else own))
 
     matrix.append(binner, _converted(values, columns, bins, pool), pool)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from boostcore._data import levels
 from boostcore._data.blocks import conform
 from boostcore._data.buffers import to_numpy
-from boostcore._data.columns import as_codes, keep_rows, tidy_text
+from boostcore._data.columns import as_codes, keep_rows
 from boostcore._data.schema import Schema
 from boostcore._data.sources import Source
 from boostcore._types import Array, Mask
@@ -44,10 +44,8 @@ def read_codes(
                 *levels.count_levels(codes, source.share.team), MOST_RARE_LEVELS
             )
         )
-        is_tidied = source.is_csv and schema.features[feature].kind == "text"
-        bins = np.pad(
-            levels.code_bins(codes.dictionary, tidy_text(own) if is_tidied else own), (0, 1)
-        )
+        wanted = levels.as_in_csv(own) if source.is_csv else own
+        bins = np.pad(levels.code_bins(codes.dictionary, wanted), (0, 1))
         found[feature] = Codes(
             own, bins.astype(np.uint16)[to_numpy(codes.indices.cast(pa.int32()), -1)]
         )

@@ -1,6 +1,5 @@
 """One column of a table, as NumPy or Arrow holds it, turned into numbers or into codes."""
 
-import unicodedata
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 from boostcore import _core
 from boostcore._data import compute as pc
 from boostcore._data import times
-from boostcore._data.buffers import stored_numbers, text_array, to_arrow, to_numpy
+from boostcore._data.buffers import stored_numbers, to_arrow, to_numpy
 from boostcore._types import Array, Mask
 
 # A 1-D NumPy array of numbers, a pyarrow Array or a pyarrow ChunkedArray.
@@ -46,18 +45,12 @@ def kind_of(data_type: pa.DataType) -> Kind | None:
 def is_all_missing(column: Column) -> bool:
     if isinstance(column, np.ndarray):
         return not len(column) or (column.dtype.kind == "f" and bool(np.isnan(column).all()))
-    if pa.types.is_dictionary(column.type):
+    if pa.types.is_dictionary(column.type) and kind_of(column.type):
         codes = as_codes(column)
         return codes.dictionary.take(codes.indices).null_count == len(codes)  # type: ignore[no-any-return]
     if pa.types.is_floating(column.type):
         return is_all_missing(as_numpy(column))
     return bool(column.null_count == len(column))
-
-
-def tidy_text(text: pa.Array) -> pa.Array:
-    """As the CSV reader leaves it: no spaces around it, and accents composed."""
-    # Older releases of Arrow decompose accents when asked to compose them.
-    return text_array([unicodedata.normalize("NFC", value.strip()) for value in text.to_pylist()])
 
 
 def keep_rows(column: Column, kept: Mask | None) -> Column:
@@ -99,7 +92,9 @@ def as_numbers(column: Column) -> Column:
         return column.view(np.uint8) if column.dtype == bool else column.astype(np.float64)
     if pa.types.is_dictionary(column.type):
         codes = as_codes(column)
-        return codes.dictionary.take(codes.indices)
+        numbers = codes.dictionary.take(codes.indices)
+        is_unsigned = column.type.value_type == pa.uint64()  # levels are signed
+        return numbers.view(pa.uint64()) if is_unsigned else numbers
     column = contiguous(column)
     if pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.float64()):
         return column

@@ -1,18 +1,23 @@
 """The levels of a category: which get a bin, and which bin each value has."""
 
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 
 from boostcore import _core
 from boostcore._data import compute as pc
-from boostcore._data.buffers import present_rows, stored_numbers, to_arrow, to_numpy
-from boostcore._data.columns import Column, as_codes, contiguous
+from boostcore._data.buffers import present_rows, stored_numbers, text_array, to_arrow, to_numpy
+from boostcore._data.columns import Column, as_codes, as_numpy, contiguous, value_type
 from boostcore._data.team import ALONE, Team
 from boostcore._types import Array
+from boostcore.errors import DataError
 
 BYTE_LEVELS = 255
 # The learner never lists a rarer level in a split, so a long tail of them only costs time.
 FEWEST_ROWS = 10
+# Whole numbers from here on are not all floats.
+INEXACT = 2**53
 _PLAIN_TEXT = (pa.string(), pa.large_string())
 
 Counted = tuple[pa.Array, Array]  # sorted values, and the rows of each
@@ -51,6 +56,27 @@ def frequent_levels(levels: pa.Array, rows: Array, most_rare: int = BYTE_LEVELS)
     frequent = np.flatnonzero(rows >= FEWEST_ROWS)
     most_frequent = frequent[np.argsort(-rows[frequent], kind="stable")[: _core.MAX_BINS - 1]]
     return levels.take(to_arrow(np.sort(most_frequent)))
+
+
+def refuse_inexact(column: Column, subject: str) -> None:
+    """Decimals become float64, in which long ids would merge."""
+    is_decimal = not isinstance(column, np.ndarray) and pa.types.is_decimal(value_type(column.type))
+    if is_decimal and (np.abs(as_numpy(column)) >= INEXACT).any():
+        raise DataError(
+            f"{subject} holds decimals or 128-bit integers with too many digits to tell apart as "
+            "levels or ids. Convert it to text, or to int64 if it fits."
+        )
+
+
+def as_in_csv(levels: pa.Array) -> pa.Array:
+    """Trimmed and composed as the CSV reader's text is, unless that spells another level."""
+    if levels.type not in _PLAIN_TEXT:
+        return levels
+    texts = levels.to_pylist()
+    known = set(texts)
+    # Older releases of Arrow decompose accents when asked to compose them.
+    pairs = ((text, unicodedata.normalize("NFC", text.strip())) for text in texts)
+    return text_array([text if tidy in known else tidy for text, tidy in pairs])
 
 
 def _positions(values: Column, levels: pa.Array) -> Column:

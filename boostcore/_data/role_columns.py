@@ -11,7 +11,7 @@ from boostcore._data.buffers import to_arrow, to_numpy
 from boostcore._data.columns import Column, as_codes, as_numpy, as_objects, keep_rows, kind_of
 from boostcore._data.sources import Source
 from boostcore._data.sources.base import is_instance
-from boostcore._data.sources.memory import CONVERSION_ERRORS, to_column, type_of
+from boostcore._data.sources.conversion import CONVERSION_ERRORS, to_column, type_of
 from boostcore._data.target import LARGEST_TARGET, Origin, Target
 from boostcore._data.team import ALONE, Team
 from boostcore._types import Array, Floats, Mask
@@ -25,19 +25,23 @@ def _given_column(role: str, given: Any, source: Source, data: Any) -> Column:
             f"With a folder or glob, {role}= must name a column, since an array could not be "
             "lined up with the rows."
         )
-    both_pandas = is_instance(data, "pandas", "DataFrame") and is_instance(
-        given, "pandas", "Series"
-    )
-    if both_pandas and not given.index.equals(data.index):
+    has_index = any(is_instance(given, "pandas", name) for name in ("Series", "DataFrame"))
+    if (
+        has_index
+        and is_instance(data, "pandas", "DataFrame")
+        and not given.index.equals(data.index)
+    ):
         raise DataError(
             f"The {role} has a different index from the frame, so its rows may not line up. "
             "Reindex it, or pass its .to_numpy() to go by position."
         )
-    shape = getattr(given, "shape", None) or (len(given) if hasattr(given, "__len__") else None,)
+    shape = getattr(given, "shape", None)
+    if shape is None:
+        shape = (len(given),) if hasattr(given, "__len__") else ()
     if shape == (source.row_count, 1):
         given = np.asanyarray(given).reshape(-1)
     elif shape != (source.row_count,):
-        found = repr(given) if shape == (None,) else f"shape {shape}"
+        found = f"shape {shape}" if shape else repr(given)
         raise DataError(
             f"{role}= needs a column name or one value for each of the {source.row_count:,} rows, "
             f"but got {found}."
@@ -79,6 +83,7 @@ class RoleColumn:
         return values
 
     def numbered_levels(self, team: Team) -> tuple[pa.Array, Array]:
+        levels.refuse_inexact(self.column, self.subject)
         codes = as_codes(self.column)
         found, _ = levels.count_levels(codes, team)
         bins = to_arrow(levels.code_bins(codes.dictionary, found)).take(codes.indices)
@@ -153,10 +158,11 @@ def require_columns(source: Source, role: str, names: list[str]) -> None:
 
 
 def read_column(source: Source, data: Any, role: str, given: Any, kept: Mask | None) -> RoleColumn:
-    origin = Origin(source.share, kept)
-    if not isinstance(given, str):
-        return RoleColumn(
-            f"The {role}", keep_rows(_given_column(role, given, source, data), kept), origin
-        )
-    require_columns(source, role, [given])
-    return RoleColumn(f"The {role} {given!r}", keep_rows(source.read([given])[0], kept), origin)
+    if isinstance(given, str):
+        require_columns(source, role, [given])
+        subject, column = f"The {role} {given!r}", source.read([given])[0]
+    else:
+        subject, column = f"The {role}", _given_column(role, given, source, data)
+    # Arrow cannot filter every type, and one of no kind is about to be refused.
+    column = keep_rows(column, kept) if kind_of(type_of(column)) else column
+    return RoleColumn(subject, column, Origin(source.share, kept))

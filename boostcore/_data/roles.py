@@ -22,8 +22,8 @@ from boostcore._data.role_columns import (
 )
 from boostcore._data.share import Share
 from boostcore._data.sources import Source
-from boostcore._data.sources.base import is_instance
-from boostcore._data.sources.memory import type_of
+from boostcore._data.sources.base import column_types, is_instance
+from boostcore._data.sources.conversion import type_of
 from boostcore._data.target import MAX_CLASSES, Origin, Target
 from boostcore._data.team import ALONE, Team
 from boostcore._data.truth import Truth
@@ -120,8 +120,10 @@ def _target_parts(target: Any) -> list[Any]:
     """The columns of a two-dimensional target, or else the target itself."""
     if is_instance(target, "pandas", "DataFrame"):
         return [column for _, column in target.items()]
-    if isinstance(target, pa.Table) or is_instance(target, "polars", "DataFrame"):
-        return list(pa.table(target).columns)
+    if is_instance(target, "polars", "DataFrame"):
+        return list(target.get_columns())
+    if isinstance(target, pa.Table):
+        return [target[name] for name in column_types(target.schema)]
     if isinstance(target, list | tuple) and target and isinstance(target[0], list | tuple):
         target = np.array(target, object)
     return list(target.T) if isinstance(target, np.ndarray) and target.ndim == 2 else [target]

@@ -119,6 +119,9 @@ def listed_names(source: Source, argument: str, listed: Any) -> list[str]:
             )
         names.append(item)
     source.require(names, f"which {argument}= names")
+    if isinstance(listed, set | frozenset):  # whose order differs from one process to the next
+        wanted = set(names)
+        return [name for name in known if name in wanted]
     return list(dict.fromkeys(names))
 
 

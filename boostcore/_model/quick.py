@@ -15,6 +15,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.bins import is_levels, make_binner
 from boostcore._data.buffers import to_numpy
+from boostcore._data.levels import INEXACT
 from boostcore._data.readings import NEAR_ZERO
 from boostcore._data.schema import Feature, Schema
 from boostcore._model.combination import Combination
@@ -25,8 +26,6 @@ MakePool = Callable[[], _core.Pool]
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _NUMBER_TYPES = {float, int, bool, np.bool_, *(own.type for own in _core.READABLE_TYPES)}
-# Whole numbers from here on are not all floats.
-_INEXACT = 2**53
 
 
 def _seconds(value: Any) -> float | None:
@@ -45,7 +44,7 @@ def _number(feature: Feature, value: Any) -> float | None:
     if feature.kind == "datetime":
         return _seconds(value)
     is_number = feature.kind == "number" and type(value) in _NUMBER_TYPES
-    return float(value) if is_number and not _INEXACT <= abs(value) < math.inf else None
+    return float(value) if is_number and not INEXACT <= abs(value) < math.inf else None
 
 
 def _level_numbers(table: Table) -> Array:
@@ -74,7 +73,7 @@ class QuickScorer:
             if is_levels(table.values):
                 numbers = _level_numbers(table)
                 is_inexact = (
-                    numbers.dtype.kind == "i" and np.abs(numbers * 1.0).max(initial=0) >= _INEXACT
+                    numbers.dtype.kind == "i" and np.abs(numbers * 1.0).max(initial=0) >= INEXACT
                 )
                 if is_inexact or len(numbers) > _core.MAX_BINS - 2:
                     return None

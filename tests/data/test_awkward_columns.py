@@ -383,6 +383,11 @@ def test_no_rows(shop, shop_model, tmp_path, quick_fit):
         (pd.Series({"a": 1}), "to_dict"),
         ([{"a": 1}], "from_pylist"),
         (np.zeros(4), "reshape"),
+        (pd.DataFrame({"a": [1, 2], "sold": [1.5, 2]}).to_dict(), "'sold' .* not a dict"),
+        ({"a": {1, 2}, "sold": [1.5, 2]}, "'a' .* not a set"),
+        ([pd.Series({"a": 1})], "goes by position"),
+        (list(pd.DataFrame({"a": [1]}).itertuples()), "goes by position"),
+        ([np.zeros((2, 2)), np.zeros((2, 3))], "differ in shape"),
     ],
 )
 def test_things_that_are_not_tables(data, message, quick_fit):

@@ -7,7 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from boostcore._data.sources.base import Source, is_dask, is_instance
-from boostcore._data.sources.memory import from_array, from_mapping, from_pandas, from_table
+from boostcore._data.sources.memory import (
+    from_array,
+    from_mapping,
+    from_pandas,
+    from_polars,
+    from_table,
+)
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._data.sources.spread import Partitions, spread_source
 from boostcore._data.sources.streams import DatasetSource, StreamSource
@@ -53,6 +59,8 @@ def _open(data: Any, text: Collection[str]) -> Source:
         raise DataError("A Series is not a table. Pass to_dict() for a row, or to_frame().")
     if is_instance(data, "pandas", "DataFrame"):
         return from_pandas(data)
+    if is_instance(data, "polars", "DataFrame"):
+        return from_polars(data)
     if is_instance(data, "pyarrow.dataset", "Dataset"):
         return DatasetSource(data)
     if not hasattr(data, "__arrow_c_stream__"):

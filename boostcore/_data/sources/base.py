@@ -23,7 +23,7 @@ BATCH_CELLS = 1 << 22
 MAX_COLUMNS = 1 << 24
 
 # Other tools copy this column and drop the metadata that marks it as an index.
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+is_index = re.compile(r"__index_level_\d+__").fullmatch
 
 
 class Source(ABC):
@@ -34,7 +34,7 @@ class Source(ABC):
     named = True  # false where the names only stand for positions
     has_known_order = True  # false where the caller cannot line an array up with the rows
     is_in_memory = False
-    is_csv = False  # then types were inferred, and text has been through `tidy_text`
+    is_csv = False  # then types were inferred, and text is trimmed and composed
     verbose: Verbosity = False
 
     @property
@@ -157,5 +157,5 @@ def column_types(schema: pa.Schema) -> dict[str, pa.DataType]:
     return {
         name: data_type
         for name, data_type in zip(schema.names, schema.types, strict=True)
-        if name not in index and not _UNNAMED_INDEX.fullmatch(name)
+        if name not in index and not is_index(name)
     }

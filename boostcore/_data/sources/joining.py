@@ -6,8 +6,22 @@ from typing import TypeVar
 import pyarrow as pa
 
 from boostcore._data.columns import is_all_missing, value_type
+from boostcore._wording import first_line
+from boostcore.errors import DataError
 
 Holder = TypeVar("Holder")
+
+INTEGER_DIGITS = 20
+
+
+def _roomier(common: pa.DataType, types: list[pa.DataType]) -> pa.DataType:
+    """Beside decimals, Arrow chooses types that are too narrow."""
+    if pa.types.is_floating(common) and any(map(pa.types.is_decimal, types)):
+        return pa.float64()
+    if pa.types.is_decimal(common) and any(map(pa.types.is_integer, types)):
+        digits = max(common.precision, INTEGER_DIGITS + common.scale)
+        return (pa.decimal128 if digits <= 38 else pa.decimal256)(min(digits, 76), common.scale)
+    return common
 
 
 def _common_type(types: set[pa.DataType]) -> pa.DataType | None:
@@ -22,6 +36,7 @@ def _common_type(types: set[pa.DataType]) -> pa.DataType | None:
         common = pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except (pa.ArrowInvalid, pa.ArrowTypeError):
         return None
+    common = _roomier(common, plain)
     if not all(map(pa.types.is_dictionary, types)):
         return common
     return pa.dictionary(pa.int32(), common, all(data_type.ordered for data_type in types))
@@ -47,7 +62,17 @@ def as_type(piece: pa.ChunkedArray, data_type: pa.DataType) -> pa.ChunkedArray:
         return piece
     if is_all_missing(piece):
         return pa.chunked_array([pa.nulls(len(piece), data_type)])
-    return piece.cast(data_type, safe=False)
+    if pa.types.is_dictionary(piece.type) and piece.type.value_type == pa.string_view():
+        # Arrow cannot decode these directly.
+        piece = piece.cast(pa.dictionary(piece.type.index_type, pa.large_string()))
+    try:
+        # Rounding to a float is fine, but integers and timestamps would wrap around.
+        return piece.cast(data_type, safe=not pa.types.is_floating(value_type(data_type)))
+    except pa.ArrowInvalid as error:
+        raise DataError(
+            f"A column is {piece.type} in one file or partition, and a value of it does not fit "
+            f"the {data_type} that the others need: {first_line(error)}. Give it one type in all."
+        ) from error
 
 
 def chained(pieces: Sequence[pa.ChunkedArray], data_type: pa.DataType) -> pa.ChunkedArray:

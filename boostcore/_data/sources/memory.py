@@ -1,5 +1,6 @@
 """Tables that are already in memory. Numbers are read where they lie."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
 from typing import Any
@@ -7,72 +8,26 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from boostcore._data.columns import Column, kind_of
+from boostcore._data.columns import Column
 from boostcore._data.sources.base import (
     Batch,
     Source,
     batch_rows,
     column_types,
+    is_index,
     is_instance,
     position_names,
     refuse_duplicates,
 )
+from boostcore._data.sources.conversion import CONVERSION_ERRORS, to_column, type_of
+from boostcore._types import Array
 from boostcore._wording import first_line
 from boostcore.errors import DataError
 
-CONVERSION_ERRORS = (
-    pa.ArrowInvalid,
-    pa.ArrowNotImplementedError,
-    TypeError,
-    OverflowError,
-    UnicodeError,
-)
-
-
-NUMPY_TIMES = (np.datetime64, np.timedelta64)
 # Smaller chunks are quicker to join than to take one at a time.
 FEWEST_CHUNK_ROWS = 1 << 14
-
-
-def _arrow_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The nearest type that pyarrow converts."""
-    if dtype.kind == "T":
-        return np.dtype(object)
-    if dtype.kind in "Mm":
-        unit = np.datetime_data(dtype)[0]
-        return np.dtype(f"{dtype.kind}8[{unit if unit in ('ms', 'us', 'ns') else 's'}]")
-    return dtype.newbyteorder("=")
-
-
-def to_column(values: Any) -> Column:
-    """A list, or an array or series of any library. Raises one of CONVERSION_ERRORS."""
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    if getattr(values, "ndim", 1) != 1:
-        raise TypeError(f"a column has one dimension, not {values.ndim}")
-    dtype = getattr(values, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
-        # NumPy would ask a Series for protocols that it is slow to deny.
-        return np.asarray(values.values if is_instance(values, "pandas", "Series") else values)
-    if is_instance(dtype, "pandas", "SparseDtype"):
-        return to_column(np.asarray(values))
-    if isinstance(values, list) and values and all(isinstance(v, NUMPY_TIMES) for v in values):
-        values = np.array(values)
-    if isinstance(values, np.ndarray):
-        values = values.astype(_arrow_dtype(values.dtype), copy=False)
-    elif hasattr(values, "__arrow_c_stream__") and not hasattr(values, "index"):
-        return pa.chunked_array(values)
-    column = pa.array(values, from_pandas=True)
-    if pa.types.is_dictionary(column.type) and kind_of(column.type) is None:
-        # Such as the intervals that pandas.cut makes.
-        return pa.array(values.cat.rename_categories(str))
-    return column
-
-
-def type_of(column: Column) -> pa.DataType:
-    if not isinstance(column, np.ndarray):
-        return column.type
-    return pa.float64() if column.dtype.itemsize > 8 else pa.from_numpy_dtype(column.dtype)
+# What Arrow gets from polars for a column of Python objects.
+_ADDRESSES = pa.binary(8)
 
 
 def _chunk_ends(columns: Sequence[Column]) -> Iterator[int]:
@@ -135,6 +90,16 @@ def from_pandas(frame: Any) -> MemorySource:
     return MemorySource(dict(columns), len(frame))
 
 
+def from_polars(frame: Any) -> MemorySource:
+    """All at once is quickest, but fails as a whole on a type that Arrow lacks."""
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        source = from_table(pa.RecordBatchReader.from_stream(frame).read_all())
+        if _ADDRESSES not in source.types.values():
+            return source
+    columns = frame.to_dict()
+    return MemorySource({name: columns[name] for name in columns if not is_index(name)}, len(frame))
+
+
 def _length(value: Any) -> int | None:
     """None for a single value."""
     is_column = isinstance(value, Sized) and getattr(value, "ndim", 1) > 0
@@ -162,11 +127,24 @@ def from_mapping(mapping: Mapping[Any, Any]) -> MemorySource:
     return MemorySource({str(name): values for name, values in mapping.items()}, row_count)
 
 
-def from_array(data: Any) -> MemorySource:
-    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+def _stacked(rows: Sequence[Any]) -> Array:
+    first = rows[0] if rows else None
+    if isinstance(first, Mapping):
         raise DataError("A list of dicts is not a table. Pass pyarrow.Table.from_pylist(rows).")
-    # Lists go through objects, or NumPy would turn the numbers beside any text into text.
-    array = np.array(data, object) if isinstance(data, list | tuple) else np.asanyarray(data)
+    if hasattr(first, "_fields") or is_instance(first, "pandas", "Series"):
+        raise DataError(
+            "A list of rows goes by position, so the names in these would be ignored. "
+            "Pass pandas.DataFrame(rows)."
+        )
+    try:
+        # Through objects, or NumPy would turn the numbers beside any text into text.
+        return (np.ma.array if np.ma.isMaskedArray(first) else np.array)(rows, object)
+    except ValueError as error:
+        raise DataError(f"The rows differ in shape: {first_line(error)}") from error
+
+
+def from_array(data: Any) -> MemorySource:
+    array = _stacked(data) if isinstance(data, list | tuple) else np.asanyarray(data)
     if array.ndim == 1 and array.dtype.names:
         return from_mapping({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:

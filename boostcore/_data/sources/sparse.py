@@ -8,7 +8,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.columns import Column
 from boostcore._data.sources.base import Batch, Source, batch_rows, position_names, refuse_too_wide
-from boostcore._data.sources.memory import type_of
+from boostcore._data.sources.conversion import type_of
 from boostcore._wording import first_line
 from boostcore.errors import DataError
 

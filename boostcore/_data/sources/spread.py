@@ -11,8 +11,8 @@ import pyarrow as pa
 from boostcore._data.columns import Column, is_all_missing
 from boostcore._data.share import Share
 from boostcore._data.sources.base import Batch, Source
+from boostcore._data.sources.conversion import type_of
 from boostcore._data.sources.joining import agreed_type, as_type, chained
-from boostcore._data.sources.memory import type_of
 from boostcore._data.sources.sparse import SparseSource
 from boostcore._data.team import Team
 from boostcore._types import Array
