@@ -1,37 +1,20 @@
 """`fit`, as every estimator has it."""
 
-import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from time import monotonic
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar
 
 from boostcore._data.dataset import column_arguments
 from boostcore._fitted import Fitted
 from boostcore._model.model import Model
 from boostcore._parameters import Parameters
-from boostcore._spellings import FIT_ARGUMENTS, argument_hint
+from boostcore._spellings import hinting
 from boostcore._train.inputs import Inputs, listed_callbacks, read_inputs
 from boostcore._train.rounds import Callback, Fit, Rounds
 from boostcore._wording import with_article
 from boostcore.errors import ParameterError
-
-FitCall = TypeVar("FitCall", bound=Callable[..., Any])
-
-
-def _hinting(fit: FitCall) -> FitCall:
-    """Explains an unknown keyword, which would otherwise be a bare TypeError."""
-
-    @functools.wraps(fit)
-    def checked(self: "Estimator", *positional: Any, **given: Any) -> Any:
-        for name in given:
-            if name not in FIT_ARGUMENTS:
-                hint = argument_hint(name, [d.name for d in self._declarations()], self._saved_as())
-                raise ParameterError(f"fit() has no argument {name!r}.{hint}")
-        return fit(self, *positional, **given)
-
-    return cast(FitCall, checked)
 
 
 class Estimator(Fitted):
@@ -41,7 +24,7 @@ class Estimator(Fitted):
     def _saved_as(cls) -> str:
         return cls._fit_type.estimator
 
-    @_hinting
+    @hinting
     def fit(
         self,
         data: Any,

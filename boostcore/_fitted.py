@@ -2,9 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from numbers import Real
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +23,9 @@ from boostcore._loss import metrics
 from boostcore._model import evaluation, importance
 from boostcore._model.prediction_table import prediction_tables
 from boostcore._progress import Verbosity
+from boostcore._spellings import Call, hinting, refuse_unknown
 from boostcore._types import Array, Floats
 from boostcore.errors import DataError, ParameterError
-
-Call = TypeVar("Call", bound=Callable[..., Any])
 
 
 def _lazy_on_dask(call: Call) -> Call:
@@ -34,6 +33,8 @@ def _lazy_on_dask(call: Call) -> Call:
 
     @functools.wraps(call)
     def either(self: "Fitted", data: Any, *others: Any, **options: Any) -> Any:
+        if options:
+            refuse_unknown(call, self, options)
         if not is_dask(data):
             return call(self, data, *others, **options)
         given = inspect.signature(call).bind(self, data, *others, **options)
@@ -174,6 +175,7 @@ class Fitted(Holder):
             model, source, listed_names(source, "keep", keep), also_read, predict
         )
 
+    @hinting
     def evaluate(
         self,
         data: Any,
@@ -194,6 +196,7 @@ class Fitted(Holder):
         roles = evaluation.judged_rows(model, source, data, locals())
         return evaluation.evaluate(model, source, roles, self._checked()["metric"], self._pool())
 
+    @hinting
     def permutation_importance(
         self,
         data: Any,
@@ -219,6 +222,7 @@ class Fitted(Holder):
             )
         )
 
+    @hinting
     def shap_values(
         self, data: Any, *, n_estimators: int | None = None, offset: Any = None
     ) -> Explanation:

@@ -1,7 +1,14 @@
 """Other libraries' names for parameters and arguments, only so that errors can point to ours."""
 
-from boostcore._data.dataset import column_arguments
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
+
 from boostcore._wording import did_you_mean
+from boostcore.errors import ParameterError
+
+Call = TypeVar("Call", bound=Callable[..., Any])
 
 
 def _by_foreign_name(spellings: dict[str, str]) -> dict[str, str]:
@@ -11,7 +18,8 @@ def _by_foreign_name(spellings: dict[str, str]) -> dict[str, str]:
 OUR_SPELLINGS = _by_foreign_name(
     {
         "objective": "loss loss_function application",
-        "n_estimators": "iterations max_iter num_boost_round num_iterations num_round num_trees",
+        "n_estimators": "iterations max_iter num_boost_round num_iteration num_iterations "
+        "num_round num_trees",
         "learning_rate": "eta shrinkage_rate",
         "metric": "eval_metric metrics scoring",
         "early_stopping_rounds": "early_stopping early_stopping_round n_iter_no_change od_wait",
@@ -58,7 +66,17 @@ OUR_FIT_SPELLINGS = _by_foreign_name(
         "init_model": "xgb_model",
     }
 )
-FIT_ARGUMENTS = ["data", *column_arguments({}), "valid", "init_model", "callbacks"]
+FIT_ARGUMENTS = [
+    *("data", "target", "weight", "offset", "query", "group", "time"),
+    *("features", "ignore", "categorical", "valid", "init_model", "callbacks"),
+]
+OUR_CALLS = _by_foreign_name(
+    {
+        "predict_raw": "raw_score output_margin",
+        "predict_leaf": "pred_leaf",
+        "shap_values": "pred_contrib pred_contribs",
+    }
+)
 
 
 def parameter_hint(name: str, known: list[str]) -> str:
@@ -75,10 +93,42 @@ def parameter_hint(name: str, known: list[str]) -> str:
     return hint
 
 
-def argument_hint(name: str, known: list[str], estimator: str) -> str:
-    """What to do about an unknown keyword to `fit`. `known` has the estimator's parameters."""
-    if name in OUR_FIT_SPELLINGS:
-        return f" Here it is called {OUR_FIT_SPELLINGS[name]!r}."
-    if (ours := name if name in known else OUR_SPELLINGS.get(name)) in known:
-        return f" Pass it to {estimator}(), as {ours}=."
-    return did_you_mean(name, FIT_ARGUMENTS)
+def _argument_hint(name: str, arguments: list[str], owner: Any) -> str:
+    ours = OUR_FIT_SPELLINGS.get(name, name)
+    if name in OUR_CALLS and hasattr(owner, OUR_CALLS[name]):
+        return f" Call {OUR_CALLS[name]}() instead."
+    # scikit-learn's estimators spell some arguments as the other libraries do.
+    for own in arguments:
+        if OUR_FIT_SPELLINGS.get(own, own) in (ours, OUR_SPELLINGS.get(name)):
+            return f" Here it is called {own!r}."
+    parameters = [own.name for own in getattr(owner, "_declarations", list)()]
+    for own in (ours, OUR_SPELLINGS.get(name, ours)):
+        if own in parameters:
+            return f" Pass it to {type(owner).__name__}(), as {own}=."
+    return did_you_mean(name, arguments)
+
+
+def refuse_unknown(method: Callable[..., Any], owner: Any, given: Iterable[str]) -> None:
+    """Explains an unknown keyword, which would otherwise be a bare TypeError."""
+    arguments = _arguments(method)
+    for name in given:
+        if name not in arguments:
+            call = type(owner).__name__ if method.__name__ == "__init__" else method.__name__
+            hint = _argument_hint(name, arguments, owner)
+            raise ParameterError(f"{call}() has no argument {name!r}.{hint}")
+
+
+@functools.cache
+def _arguments(method: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(method).parameters)[1:]
+
+
+def hinting(method: Call) -> Call:
+    """Adds `refuse_unknown`. `predict` goes without, since a single row would notice the cost."""
+
+    @functools.wraps(method)
+    def checked(self: Any, *positional: Any, **given: Any) -> Any:
+        refuse_unknown(method, self, given)
+        return method(self, *positional, **given)
+
+    return cast(Call, checked)

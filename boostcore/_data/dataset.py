@@ -18,6 +18,7 @@ from boostcore._data.schema import choose_schema, listed_names
 from boostcore._data.sources import Source, open_source
 from boostcore._progress import Verbosity, progress_bar
 from boostcore._rules import MAX_BIN, N_JOBS, VERBOSE
+from boostcore._spellings import hinting
 from boostcore._types import Array
 from boostcore.errors import ParameterError
 
@@ -45,6 +46,7 @@ class Dataset:
     _declared_levels: dict[str, Any]  # of ordered categories
     _codes: dict[int, Codes]  # of categories whose bins may leave levels out
 
+    @hinting
     def __init__(
         self,
         data: Any,

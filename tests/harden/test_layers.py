@@ -9,9 +9,8 @@ import pytest
 PYTHON = """
     errors _types _wording _files _progress
     _core
-    _rules
+    _rules _spellings
     _data
-    _spellings
     _loss _parameters
     _model
     _train _exchange _explain

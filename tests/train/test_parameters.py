@@ -157,5 +157,23 @@ def test_an_unknown_argument_to_fit_suggests_ours(name, hint):
         bc.Booster().fit(*numeric(), **{name: 1})
 
 
+@pytest.mark.parametrize(
+    ("call", "name", "hint"),
+    [
+        ("Dataset", "label", "called 'target'"),
+        ("Dataset", "max_bins", "called 'max_bin'"),
+        ("evaluate", "sample_weight", "called 'weight'"),
+        ("permutation_importance", "n_repeats", "Did you mean 'repeats'"),
+        ("predict_proba", "raw_score", r"Call predict_raw\(\)"),
+        ("predict_leaf", "num_iteration", "called 'n_estimators'"),
+        ("shap_values", "base_margin", "called 'offset'"),
+    ],
+)
+def test_an_unknown_argument_to_another_call_suggests_ours(call, name, hint):
+    owner = bc if call == "Dataset" else bc.Booster()
+    with pytest.raises(bc.ParameterError, match=rf"{call}\(\) has no argument {name!r}.*{hint}"):
+        getattr(owner, call)([[1.0]], **{name: 1})
+
+
 def test_fit_shows_the_arguments_that_it_takes():
     assert list(inspect.signature(bc.Booster().fit).parameters) == FIT_ARGUMENTS
