@@ -9,7 +9,7 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from boostcore import _rules as rules
 from boostcore._data.dataset import Dataset, column_arguments
@@ -17,16 +17,14 @@ from boostcore._estimator import Estimator
 from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS
 from boostcore._loss.metrics import likeliest_class
 from boostcore._model.file_format import storable_labels
+from boostcore._spellings import hinting
 from boostcore._train.inputs import Inputs, errors_in_valid, listed_callbacks, training_data
 from boostcore._types import Array, Floats
 from boostcore._wording import some
 from boostcore.errors import DataError, ParameterError
+from boostcore.sklearn._inputs import checked_features, plain_target, validation_parts
 
 _COLUMNS = rules.Rule("column names or positions", lambda value: True, lambda value: value, (None,))
-
-
-def _is_table(data: Any) -> bool:
-    return hasattr(data, "columns")
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
@@ -42,25 +40,18 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     def __post_init__(self) -> None:
         """scikit-learn checks parameters in `fit`."""
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
         return tags
 
-    def _features(self, X: Any, *, reset: bool = False) -> Any:
-        """Tables stay as they are, so that their text and category columns do."""
-        if not _is_table(X) or not (reset or self.model_._fitted.schema.array_width is None):
-            keeps_text = self.categorical is not None or not (
-                reset or "category" not in self.model_.schema_.values()
-            )
-            dtype = None if keeps_text else "numeric"
-            return validate_data(
-                self, X, reset=reset, accept_sparse=True, ensure_all_finite=False, dtype=dtype
-            )
-        return validate_data(self, X, reset=reset, skip_check_array=True)
-
     def _target(self, y: Any, *, reset: bool = False) -> Array:
-        values: Array = check_array(y, ensure_2d=False, input_name="y", estimator=self)
+        values: Array = check_array(
+            plain_target(y), ensure_2d=False, input_name="y", estimator=self
+        )
         is_several = values.ndim == 2 and self.__sklearn_tags__().target_tags.multi_output
         return values if is_several else np.asarray(column_or_1d(values, warn=True))
 
@@ -85,38 +76,40 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        data, target = self._features(X, reset=True), self._target(y, reset=True)
+        # If this fit fails, an earlier model must not be left beside its classes and columns.
+        vars(self).pop("model_", None)
+        data, target = checked_features(self, X, None), self._target(y, reset=True)
         model = self._wraps(**self._parameters() | changed)
-        weight, query = (None if own is None else np.asarray(own) for own in (weight, query))
+        weight, query = (None if own is None else np.asanyarray(own) for own in (weight, query))
         columns = column_arguments(locals() | {"categorical": self.categorical})
         # scikit-learn's own tools fit on targets that copy a feature.
         train, _ = training_data(data, columns, model._checked(), allows_copies=True)
         valid = None if eval_set is None else self._valid(eval_set, train)
-        model._fit_inputs(Inputs(train, valid), listed_callbacks(callbacks))
-        self.model_: Any = model
+        try:
+            model._fit_inputs(Inputs(train, valid), listed_callbacks(callbacks))
+        finally:
+            if model._model is not None:  # after Ctrl-C, the rounds so far
+                self.model_: Any = model
         return self
 
     def _valid(self, eval_set: Any, train: Dataset) -> Dataset:
-        if isinstance(eval_set, list) and len(eval_set) == 1:
-            eval_set = eval_set[0]
-        if not isinstance(eval_set, tuple) or len(eval_set) not in (2, 3):
-            raise ParameterError("eval_set takes one (X, y) pair, or (X, y, query) for ranking.")
-        X, y, *query = eval_set
+        X, y, *query = validation_parts(eval_set, 2 if train._roles.queries is None else 3)
         with errors_in_valid():
             return Dataset(
-                X,
+                checked_features(self, X, train._binning.schema),
                 self._target(y),
-                query=np.asarray(query[0]) if query else None,
+                query=np.asanyarray(query[0]) if query else None,
                 reference=train,
                 n_jobs=self.n_jobs,
                 verbose=False,
             )
 
     def _predict(self, call: str, X: Any) -> Any:
-        check_is_fitted(self, "model_")
+        check_is_fitted(self)
         self.model_.n_jobs = self.n_jobs
-        return getattr(self.model_, call)(self._features(X))
+        return getattr(self.model_, call)(checked_features(self, X, self.model_._fitted.schema))
 
+    @hinting
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None, callbacks: Any = None
     ) -> Self:
@@ -133,7 +126,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of the gain, in the order of the columns."""
-        check_is_fitted(self, "model_")
+        check_is_fitted(self)
         shares = self.model_.feature_importance()
         return np.array([shares[name] for name in self.model_.feature_names_])
 
@@ -156,9 +149,15 @@ class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
         positions = {label: place for place, label in enumerate(labels)}
         return [positions[label] for label in self.model_.classes_.tolist()]
 
+    def _for_every_class(self, learned: Floats, filler: float) -> Floats:
+        """From a column for each of the model's classes to one for each of `classes_`."""
+        columns = np.full((len(learned), len(self.classes_)), filler)
+        columns[:, self._learned_classes()] = learned
+        return columns
+
     def _target(self, y: Any, *, reset: bool = False) -> Any:
         labels = column_or_1d(
-            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+            check_array(plain_target(y), ensure_2d=False, dtype=None, input_name="y"), warn=True
         )
         check_classification_targets(labels)
         if reset:
@@ -185,7 +184,4 @@ class Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """A class whose rows all had weight 0 gets 0."""
-        found = self._predict("predict_proba", X)
-        chances = np.zeros((len(found), len(self.classes_)))
-        chances[:, self._learned_classes()] = found
-        return chances
+        return self._for_every_class(self._predict("predict_proba", X), 0.0)

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from boostcore._estimator import documented
+from boostcore._spellings import hinting
 from boostcore._train.ensemble_parameters import AdaBoostParameters, ForestParameters
 from boostcore._train.parameters import BoosterParameters
 from boostcore._types import Floats
@@ -14,6 +15,7 @@ from boostcore.booster import Booster
 from boostcore.errors import ParameterError
 from boostcore.forest import Forest
 from boostcore.sklearn._adapter import Adapter, Classifier, Regressor
+from boostcore.sklearn._inputs import validation_parts
 
 ROUNDS_FOR_ONE_QUERY = 100
 
@@ -24,9 +26,9 @@ class _Margins(Classifier):
         raw: Floats = self._predict("predict_raw", X)
         if len(self.model_.classes_) == len(self.classes_):
             return raw
-        scores = np.full((len(raw), len(self.classes_)), -np.inf)
-        scores[:, self._learned_classes()] = raw if raw.ndim == 2 else np.column_stack([-raw, raw])
-        return scores
+        return self._for_every_class(
+            raw if raw.ndim == 2 else np.column_stack([-raw, raw]), -np.inf
+        )
 
 
 class _OutOfBag:
@@ -71,6 +73,7 @@ class BoostRanker(Adapter, BoosterParameters):
         tags.target_tags.positive_only = True
         return tags
 
+    @hinting
     def fit(
         self,
         X: Any,
@@ -82,14 +85,17 @@ class BoostRanker(Adapter, BoosterParameters):
     ) -> Self:
         """`query` has an id for each row; without it, all rows are one list to rank.
 
-        `eval_set` is one (X, y, query) to validate on.
+        `eval_set` is one (X, y, query) to validate on, or (X, y) where there is no `query`.
         """
         if self.objective not in ("auto", "lambdarank") and not callable(self.objective):
             raise ParameterError(f"A ranker cannot have objective={self.objective!r}.")
         changed = {}
         if query is None and y is not None:
             query = np.zeros(len(np.asarray(y)))
-            if self.n_estimators == "auto" and eval_set is None:
+            if eval_set is not None:
+                valid_X, valid_y = validation_parts(eval_set, 2)
+                eval_set = valid_X, valid_y, np.zeros(len(valid_y))
+            elif self.n_estimators == "auto":
                 changed["n_estimators"] = ROUNDS_FOR_ONE_QUERY
         return self._fit(X, y, sample_weight, eval_set, callbacks, query, **changed)
 
@@ -104,7 +110,8 @@ class ForestClassifier(_OutOfBag, Classifier, ForestParameters):
     @property
     def oob_decision_function_(self) -> Floats:
         chances: Floats = self.model_.oob_prediction_
-        return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
+        learned = chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
+        return self._for_every_class(learned, 0.0)
 
 
 @documented

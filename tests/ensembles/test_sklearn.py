@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from sklearn.calibration import CalibratedClassifierCV
@@ -11,6 +12,7 @@ from sklearn.ensemble import (
     VotingClassifier,
     VotingRegressor,
 )
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -151,3 +153,85 @@ def test_random_state_may_be_none_or_a_generator():
     )
     np.testing.assert_array_equal(first, second)
     assert not np.array_equal(fresh, first)
+
+
+def test_masks_are_kept():
+    features, target = numeric()
+    masked = np.ma.masked_greater(features, 1)
+    fitted = ours.BoostRegressor(n_estimators=3).fit(masked, target)
+    native = bc.Booster(n_estimators=3).fit(masked, target)
+    np.testing.assert_array_equal(fitted.predict(masked), native.predict(masked))
+    holed = np.ma.array(np.ones(len(target)), mask=np.arange(len(target)) == 7)
+    for arguments in ((holed,), (target, holed)):
+        with pytest.raises(bc.DataError, match=r"missing .* in row 7"):
+            fitted.fit(features, *arguments)
+
+
+@pytest.mark.parametrize("categorical", [None, [1]])
+@pytest.mark.parametrize("wrap", [list, lambda rows: np.array(rows, object)])
+def test_numbers_beside_text_stay_numbers(wrap, categorical):
+    rows = [[i % 7, "abc"[i % 3]] for i in range(210)]
+    target = [number + (text == "b") / 2 for number, text in rows]
+    fitted = ours.BoostRegressor(n_estimators=3, categorical=categorical).fit(wrap(rows), target)
+    assert fitted.model_.schema_ == {"f0": "number", "f1": "category"}
+    np.testing.assert_array_equal(fitted.predict(wrap(rows)), fitted.model_.predict(rows))
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "boolean", "string", "category"])
+def test_labels_of_pandas_types_come_back_as_given(dtype):
+    features, target = numeric("binary")
+    labels = pd.Series(target.astype(int)).astype(dtype)
+    found = ours.BoostClassifier(n_estimators=2).fit(features, labels).predict(features).tolist()
+    assert set(map(repr, found)) == set(map(repr, labels.tolist()))
+    with pytest.raises(bc.DataError, match=r"missing .* in row 7"):
+        ours.BoostClassifier().fit(features, labels.mask(labels.index == 7))
+
+
+def test_a_class_of_no_weight_keeps_its_column():
+    features, target = numeric("multiclass")
+    forest = ours.ForestClassifier(n_estimators=30, oob_score=True)
+    forest.fit(features, target, sample_weight=target != 1)
+    for chances in (forest.predict_proba(features), forest.oob_decision_function_[target != 1]):
+        assert chances.any(axis=0).tolist() == [True, False, True]
+
+
+def test_a_failed_fit_leaves_no_model_and_an_interrupted_one_its_rounds():
+    def interrupt(number, metrics):
+        if number == 2:
+            raise KeyboardInterrupt
+
+    features, target = numeric("binary")
+    classifier = ours.BoostClassifier(n_estimators=9)
+    with pytest.raises(KeyboardInterrupt):
+        classifier.fit(features, target, callbacks=interrupt)
+    assert classifier.apply(features).shape[1] == 3
+    with pytest.raises(bc.DataError):
+        classifier.fit(features, target + 1, sample_weight=-target)
+    with pytest.raises(NotFittedError):
+        classifier.predict(features)
+
+
+def test_an_eval_set_is_read_as_the_training_rows_are():
+    features, target = numeric("multiclass", rows=200)
+    for adapter in (ours.BoostRegressor(n_estimators=2), ours.BoostRanker(n_estimators=2)):
+        adapter.fit(features, target, eval_set=(pd.DataFrame(features), target))
+        assert adapter.model_.history_
+        assert adapter.predict(features[:0]).shape == (0,)
+        with pytest.raises(bc.ParameterError, match="eval_set takes"):
+            adapter.fit(features, target, eval_set=(features, target, np.ones(200)))
+
+
+def test_a_stored_index_is_not_counted_as_a_feature():
+    table, target = frame("binary")
+    stored = pa.Table.from_pandas(table, preserve_index=True)
+    fitted = ours.BoostClassifier(n_estimators=2).fit(stored, target)
+    assert fitted.n_features_in_ == len(fitted.feature_importances_) == table.shape[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("cat_features", r"BoostRanker\(\), as categorical="), ("weight", "called 'sample_weight'")],
+)
+def test_an_unknown_argument_to_fit_suggests_ours(name, hint):
+    with pytest.raises(bc.ParameterError, match=hint):
+        ours.BoostRanker().fit(*numeric(), **{name: 1})
