@@ -77,7 +77,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         # If this fit fails, an earlier model must not be left beside its classes and columns.
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         data, target = checked_features(self, X, None), self._target(y, reset=True)
         model = self._wraps(**self._parameters() | changed)
         weight, query = (None if own is None else np.asanyarray(own) for own in (weight, query))

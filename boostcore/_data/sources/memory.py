@@ -138,7 +138,7 @@ def _stacked(rows: Sequence[Any]) -> Array:
         )
     try:
         # Through objects, or NumPy would turn the numbers beside any text into text.
-        return (np.ma.array if np.ma.isMaskedArray(first) else np.array)(rows, object)
+        return np.ma.array(rows, object) if np.ma.isMaskedArray(first) else np.array(rows, object)
     except ValueError as error:
         raise DataError(f"The rows differ in shape: {first_line(error)}") from error
 
