@@ -1,5 +1,6 @@
 """Which columns are features, what each holds, and how a later table is matched to them."""
 
+import functools
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -64,13 +65,21 @@ class Schema:
     array_width: int | None  # of the training data, if its columns had no names
     coded: tuple[str, ...] = ()  # imported categories whose only levels are their codes
 
-    @property
-    def names(self) -> list[str]:
-        return [feature.name for feature in self.features]
+    @functools.cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
 
     @property
-    def text_names(self) -> set[str]:
-        return {feature.name for feature in self.features if feature.kind == "text"}
+    def names(self) -> list[str]:
+        return list(self._names)
+
+    @functools.cached_property
+    def text_names(self) -> frozenset[str]:
+        return frozenset(feature.name for feature in self.features if feature.kind == "text")
+
+    @functools.cached_property
+    def takes_only_numbers(self) -> bool:
+        return all(feature.kind in ("number", "empty") for feature in self.features)
 
     @property
     def array_positions(self) -> list[int]:

@@ -46,7 +46,7 @@ class Model:
         return len(self.combination.weights)
 
     @functools.cached_property
-    def text_names(self) -> set[str]:
+    def text_names(self) -> frozenset[str]:
         """The columns that were text in training, and so stay text in a CSV file."""
         has_text_classes = self.classes is not None and self.classes.dtype == object
         target = self.role_names.get("target") if has_text_classes else None

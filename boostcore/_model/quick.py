@@ -1,4 +1,4 @@
-"""Scores plain arrays and single rows with little fixed cost.
+"""Scores plain arrays and few rows with little fixed cost.
 
 Each call gives None for an input that it is not sure of. The general path then scores that, or
 says what is wrong with it, so the two never disagree.
@@ -18,6 +18,8 @@ from boostcore._data.buffers import to_numpy
 from boostcore._data.levels import INEXACT
 from boostcore._data.readings import NEAR_ZERO
 from boostcore._data.schema import Feature, Schema
+from boostcore._data.sources.base import is_instance, is_sparse
+from boostcore._model import narrowing
 from boostcore._model.combination import Combination
 from boostcore._model.trees import Table, Trees
 from boostcore._types import Array, Floats
@@ -64,6 +66,8 @@ class QuickScorer:
     ) -> None:
         self._schema, self._tables, self._router = schema, trees.tables, router
         self._combination, self._link = combination, link
+        self._used = np.array([table.feature for table in trees.tables], np.intp)
+        self._width = schema.array_width or len(schema.features)
         self.applies_link = link is not None
 
     def _scorer(self, positions: list[int], width: int) -> _core.ArrayScorer | None:
@@ -94,16 +98,20 @@ class QuickScorer:
         )
 
     @functools.cached_property
-    def _for_arrays(self) -> _core.ArrayScorer | None:
+    def _array_positions(self) -> Array | None:
+        """Each table's column in a bare array; None if the model needs named columns."""
         schema = self._schema
-        for feature in schema.features:
-            has_levels = feature.categorical and feature.name not in schema.coded
-            if feature.kind not in ("number", "empty") or (has_levels and not schema.array_width):
-                return None
-        if not schema.array_width:
-            return self._scorer([table.feature for table in self._tables], len(schema.features))
-        places = schema.array_positions
-        return self._scorer([places[table.feature] for table in self._tables], schema.array_width)
+        has_levels = any(
+            own.categorical and own.name not in schema.coded for own in schema.features
+        )
+        if not schema.takes_only_numbers or (has_levels and not schema.array_width):
+            return None
+        return np.array(schema.array_positions)[self._used] if schema.array_width else self._used
+
+    @functools.cached_property
+    def _for_arrays(self) -> _core.ArrayScorer | None:
+        positions = self._array_positions
+        return None if positions is None else self._scorer(positions.tolist(), self._width)
 
     @functools.cached_property
     def _for_rows(self) -> _core.ArrayScorer | None:
@@ -151,10 +159,15 @@ class QuickScorer:
         """Predictions if `linked` and `applies_link`; else scores, as outputs x rows."""
         if type(data) is np.ndarray:
             return scorer.score(data, make_pool, linked) if (scorer := self._for_arrays) else None
-        if (
-            type(data) is dict
-            and (scorer := self._for_rows)
-            and (row := self._row(data)) is not None
-        ):
-            return scorer.score(row, make_pool, linked)
+        if (rows := self._by_table(data)) is None or not (scorer := self._for_rows):
+            return None
+        return scorer.score(rows, make_pool, linked)
+
+    def _by_table(self, data: Any) -> Array | None:
+        if type(data) is dict:
+            return self._row(data)
+        if is_instance(data, "pandas", "DataFrame") and self._schema.takes_only_numbers:
+            return narrowing.from_frame(data, self._schema.names, self._used)
+        if is_sparse(data) and self._array_positions is not None:
+            return narrowing.from_sparse(data, self._width, self._array_positions)
         return None

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 import boostcore as bc
-from tests.tables import LOSSES, fit, for_loss, mixed, numeric
+from tests.tables import LOSSES, fit, for_loss, mixed, numeric, sparse
 
 equal = np.testing.assert_array_equal
 
@@ -156,3 +157,30 @@ def test_many_threads_score_single_rows_on_one_model():
     with ThreadPoolExecutor(8) as executor:
         found = list(executor.map(model.predict, features[:, None]))
     equal(np.concatenate(found), general(model, features))
+
+
+@pytest.mark.parametrize("options", [{}, {"min_split_gain": 1e99}])
+@pytest.mark.filterwarnings("ignore:.*split")
+def test_a_few_rows_of_a_frame(options):
+    features, target = awkward()
+    frame = pd.DataFrame(features).assign(flag=target > 0, whole=np.arange(len(target)) % 7)
+    model = fit(frame, target, fit_with={"categorical": ["whole"]}, **options)
+    other = frame[:300].iloc[:, ::-1].astype({1: "f4", "whole": "f8"}).assign(note="unused")
+    assert model._fitted.quick.score(other, model._pool, False) is not None
+    for rows in (other, other[:1], other[:0], other.astype({2: "Float64"})):
+        equal(model.predict(rows), general(model, rows), strict=True)
+    for wrong in (other.drop(columns=4), other.astype({4: str}), other.iloc[:, [0, *range(9)]]):
+        with pytest.raises(bc.DataError):
+            model.predict(wrong)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i2", "?"])
+def test_a_few_rows_of_a_sparse_matrix(form, dtype):
+    matrix, target = sparse()
+    model = fit(matrix * 9, target, fit_with={"ignore": [0, 5], "categorical": [7]})
+    for size in (0, 1, 300):
+        rows = (matrix[:size] * 9).astype(dtype).asformat(form)
+        equal(model.predict(rows), general(model, rows.toarray()), strict=True)
+    with pytest.raises(bc.DataError, match="119 columns"):
+        model.predict(matrix[:1, 1:])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from boostcore._data.sources.base import Source, is_dask, is_instance
+from boostcore._data.sources.base import Source, is_dask, is_instance, is_sparse
 from boostcore._data.sources.memory import (
     from_array,
     from_mapping,
@@ -47,7 +47,7 @@ def _open(data: Any, text: Collection[str]) -> Source:
         from boostcore._data.sources.files import open_files
 
         return open_files([data] if _is_path(data) else data, text)
-    if any(is_instance(data, "scipy.sparse", name) for name in ("sparray", "spmatrix")):
+    if is_sparse(data):
         return SparseSource(data)
     if isinstance(data, Mapping):  # as a sparse matrix in DOK form also is
         return from_mapping(data)

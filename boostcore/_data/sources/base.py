@@ -121,6 +121,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_sparse(value: object) -> bool:
+    return any(is_instance(value, "scipy.sparse", name) for name in ("sparray", "spmatrix"))
+
+
 def is_dask(value: object) -> bool:
     return hasattr(type(value), "__dask_graph__")
 

@@ -115,7 +115,7 @@ class FileSource(Source):
             elif name in self.problems:
                 columns.append(pa.chunked_array([pa.nulls(rows, self.types[name])]))
             else:
-                columns.append(as_type(part[name], self.types[name]))
+                columns.append(as_type(part[name], self.types[name], name))
         return columns
 
     def read(self, names: Sequence[str]) -> list[Column]:

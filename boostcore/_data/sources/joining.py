@@ -57,7 +57,7 @@ def agreed_type(
     return "is " + " and ".join(f"{own} in {where}" for own, where in examples.items())
 
 
-def as_type(piece: pa.ChunkedArray, data_type: pa.DataType) -> pa.ChunkedArray:
+def as_type(piece: pa.ChunkedArray, data_type: pa.DataType, name: str) -> pa.ChunkedArray:
     if piece.type == data_type:
         return piece
     if is_all_missing(piece):
@@ -70,7 +70,7 @@ def as_type(piece: pa.ChunkedArray, data_type: pa.DataType) -> pa.ChunkedArray:
         return piece.cast(data_type, safe=not pa.types.is_floating(value_type(data_type)))
     except pa.ArrowInvalid as error:
         raise DataError(
-            f"A column is {piece.type} in one file or partition, and a value of it does not fit "
+            f"Column {name!r} is {piece.type} in one file or partition, and a value does not fit "
             f"the {data_type} that the others need: {first_line(error)}. Give it one type in all."
         ) from error
 

@@ -13,18 +13,21 @@ from boostcore._wording import first_line
 from boostcore.errors import DataError
 
 
-def _checked(matrix: Any) -> Any:
-    """SciPy's conversions trust the indices, and crash on bad ones. The caller's is not changed."""
+def checked_copy(matrix: Any) -> Any:
+    """A shallow one. SciPy's conversions trust the indices, and crash on bad ones."""
     from scipy import sparse
 
-    if matrix.format in ("csr", "csc"):
+    try:
+        if matrix.format not in ("csr", "csc"):
+            entries = matrix.tocoo()
+            return sparse.coo_array((entries.data, (entries.row, entries.col)), shape=matrix.shape)
         rebuilt = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
         rebuilt.check_format(full_check=True)
         if (np.diff(rebuilt.indptr) < 0).any():  # SciPy skips this when the last one is 0
             raise ValueError("indptr must be a non-decreasing sequence")
-        return rebuilt
-    entries = matrix.tocoo()
-    return sparse.coo_array((entries.data, (entries.row, entries.col)), shape=matrix.shape)
+    except ValueError as error:
+        raise DataError(f"The sparse matrix is malformed: {first_line(error)}") from error
+    return rebuilt
 
 
 class SparseSource(Source):
@@ -39,10 +42,7 @@ class SparseSource(Source):
             raise DataError(
                 f"The table has {matrix.shape[0]:,} rows, over the limit of {_core.MAX_ROWS:,}."
             )
-        try:
-            self._matrix = _checked(matrix).tocsc()
-        except ValueError as error:
-            raise DataError(f"The sparse matrix is malformed: {first_line(error)}") from error
+        self._matrix = checked_copy(matrix).tocsc()
         if matrix.dtype.kind not in "fiub":
             raise DataError(f"The sparse matrix holds {matrix.dtype}, but real numbers are needed.")
         if not self._matrix.has_canonical_format:

@@ -96,7 +96,7 @@ class SpreadSource(Source):
         wanted = self.types[name]
         if pieces and all(self._is_plain(name, piece) for piece in pieces):
             return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        return chained([as_type(_as_chunks(piece), wanted) for piece in pieces], wanted)
+        return chained([as_type(_as_chunks(piece), wanted, name) for piece in pieces], wanted)
 
     def read(self, names: Sequence[str]) -> list[Column]:
         parts = [source.read(names) for source in self._own.values() if source.row_count]
