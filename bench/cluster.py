@@ -5,7 +5,9 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
@@ -35,41 +37,45 @@ def cluster_of(workers: int) -> Iterator[Any]:
 
 
 def dealt_out(client: Any, values: Any) -> Any:
-    """A Dask array in memory, with its partitions on each worker in turn."""
+    """A Dask array or DataFrame in memory, with its partitions on each worker in turn."""
     import dask.array
+    import dask.dataframe
 
     workers = sorted(client.nthreads())
-    parts = np.array_split(values, PARTITIONS_PER_WORKER * len(workers))
-    blocks = [
-        dask.array.from_delayed(
-            client.scatter(part, workers=workers[at % len(workers)], direct=True, hash=False),
-            part.shape,
-            part.dtype,
-        )
-        for at, part in enumerate(parts)
+    ends = np.linspace(0, len(values), PARTITIONS_PER_WORKER * len(workers) + 1, dtype=int)
+    parts = [values[start:stop] for start, stop in pairwise(ends)]
+    futures = [
+        client.scatter(part, workers=worker, direct=True, hash=False)
+        for part, worker in zip(parts, cycle(workers))
     ]
-    return dask.array.concatenate(blocks)
+    if not isinstance(values, np.ndarray):
+        return dask.dataframe.from_delayed(futures, values[:0], verify_meta=False).persist()
+    pairs = zip(futures, parts, strict=True)
+    blocks = [dask.array.from_delayed(own, part.shape, part.dtype) for own, part in pairs]
+    return dask.array.concatenate(blocks).persist()
 
 
-def _ours(job: engines.Job, threads: int | None, sampling: str = "none") -> Any:
+def fit_boostcore(job: engines.Job, threads: int | None = None, sampling: str = "none") -> Any:
     settings: dict[str, Any] = engines.boostcore_parameters(job)
     settings |= {"n_jobs": threads, "sampling": sampling}
     return bc.Booster(**settings).fit(job.features, job.target)
 
 
-def _lightgbm(job: engines.Job, **options: Any) -> Any:
+def fit_lightgbm(job: engines.Job) -> Any:
     from lightgbm.dask import DaskLGBMClassifier
 
-    settings = engines.lightgbm_parameters(job) | {"force_row_wise": True} | options
+    settings = engines.lightgbm_parameters(job) | {"force_row_wise": True}
     del settings["num_threads"]
     model = DaskLGBMClassifier(n_estimators=job.rounds, tree_learner="data", **settings)
-    return model.fit(job.features, job.target).booster_
+    return model.fit(job.features, job.target)
 
 
-def _xgboost(client: Any, job: engines.Job) -> Any:
+def fit_xgboost(client: Any, job: engines.Job) -> Any:
     from xgboost import dask
 
-    data = dask.DaskQuantileDMatrix(client, job.features, job.target, max_bin=engines.MAX_BIN)
+    data = dask.DaskQuantileDMatrix(
+        client, job.features, job.target, max_bin=engines.MAX_BIN, enable_categorical=True
+    )
     settings = engines.xgboost_parameters(job) | {"nthread": 1}
     return dask.train(client, settings, data, job.rounds)["booster"]
 
@@ -81,9 +87,9 @@ def _table(rows: int) -> tuple[Problem, engines.Job]:
     return problem, job
 
 
-def _on(client: Any, job: engines.Job) -> engines.Job:
+def spread_job(client: Any, job: engines.Job) -> engines.Job:
     own = {name: dealt_out(client, getattr(job, name)) for name in ("features", "target")}
-    return engines.Job(**vars(job) | own)
+    return replace(job, **own)
 
 
 def _peak_megabytes(client: Any, fit: Callable[[], Any]) -> tuple[Any, float]:
@@ -98,11 +104,13 @@ def threads(settings: Settings) -> Iterator[str | Verdict]:
     """Two workers of one thread beside two threads."""
     _, job = _table(ROWS)
     with cluster_of(2) as client:
-        spread = _on(client, job)
+        spread = spread_job(client, job)
         for sampling in ("none", "auto"):
             fits = {
-                "threads": partial(_peak_megabytes, None, partial(_ours, job, 2, sampling)),
-                "workers": partial(_peak_megabytes, client, partial(_ours, spread, None, sampling)),
+                "threads": partial(_peak_megabytes, None, partial(fit_boostcore, job, 2, sampling)),
+                "workers": partial(
+                    _peak_megabytes, client, partial(fit_boostcore, spread, None, sampling)
+                ),
             }
             alone, shared = (timings := time_in_turn(fits, settings.repeats)).values()
             for name, own in timings.items():
@@ -116,11 +124,11 @@ def threads(settings: Settings) -> Iterator[str | Verdict]:
 def peers(settings: Settings) -> Iterator[str | Verdict]:
     problem, job = _table(ROWS)
     with cluster_of(2) as client:
-        spread = _on(client, job)
+        spread = spread_job(client, job)
         fits = {
-            "boostcore": partial(_ours, spread, None),
-            "lightgbm.dask": partial(_lightgbm, spread),
-            "xgboost.dask": partial(_xgboost, client, spread),
+            "boostcore": partial(fit_boostcore, spread, None),
+            "lightgbm.dask": lambda: fit_lightgbm(spread).booster_,
+            "xgboost.dask": partial(fit_xgboost, client, spread),
         }
         timings = time_in_turn(fits, settings.repeats)
     held_out = problem.split(0)[1]
@@ -164,7 +172,7 @@ def traffic(settings: Settings) -> Iterator[str]:
     for workers, columns, leaves in [(2, 28, 31), (2, 112, 31), (2, 28, 127), (4, 28, 31)]:
         features, target = generators.dense(40_000, columns)
         with cluster_of(workers) as client:
-            job = _on(client, engines.Job(features, target, [], "binary", 2, leaves, 0, 1))
+            job = spread_job(client, engines.Job(features, target, [], "binary", 2, leaves, 0, 1))
             merges, sent, seconds = _two_fits(client, job)
         expected = modelled_traffic(workers, columns, leaves)
         yield (

@@ -15,7 +15,7 @@ from bench.peer_script import LEVELS, TARGET, as_numbers
 from boostcore._types import Array
 from datasets import generators
 
-# Rows, numeric columns and seed.
+Shape = tuple[int, int, int]  # rows, numeric columns and seed
 SHAPES = {"small": (6_000, 13, 4101), "large": (370_000, 19, 4102)}
 CATEGORY_LEVELS, MISSING_SHARE = (5, 17, len(LEVELS)), 0.07
 SPARSE_COLUMNS, SPARSE_ENTRIES = 900, 11
@@ -26,13 +26,13 @@ ROUNDS, LEAVES = 100, 31
 class Sample:
     """Two classes from skewed numbers, of which every fifth column has gaps, and text columns."""
 
-    size: str
+    shape: Shape
     threads: int
     folder: Path
 
     @functools.cached_property
     def table(self) -> pa.Table:
-        rows, count, seed = SHAPES[self.size]
+        rows, count, seed = self.shape
         (numbers, target), rng = generators.skewed(rows, count, seed), np.random.default_rng(seed)
         columns = {
             f"number_{index}": pa.array(
@@ -50,14 +50,14 @@ class Sample:
     def job(self) -> Job:
         """With a float32 array, which peers read fastest."""
         numbers, target = as_numbers(self.table)
-        categories = list(range(SHAPES[self.size][1], numbers.shape[1]))
+        categories = list(range(self.shape[1], numbers.shape[1]))
         return self._job(np.ascontiguousarray(numbers), target, categories)
 
     @functools.cached_property
     def sparse_job(self) -> Job:
         from scipy import sparse
 
-        rows, _, seed = SHAPES[self.size]
+        rows, _, seed = self.shape
         rng, entries = np.random.default_rng(seed), rows * SPARSE_ENTRIES
         places = np.arange(entries) // SPARSE_ENTRIES, rng.random(entries) ** 2 * SPARSE_COLUMNS
         matrix = sparse.csr_matrix(

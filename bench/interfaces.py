@@ -19,7 +19,7 @@ import boostcore as bc
 from bench import engines, peer_script
 from bench.duel import Settings, run_cases, time_in_turn
 from bench.engines import ENGINES, PEERS, Job
-from bench.interface_tables import SHAPES, Sample
+from bench.interface_tables import SHAPES, Sample, Shape
 from bench.peer_script import TARGET
 
 # Fit, predict and SHAP must be this fast. Anything else must be no slower, or else brief.
@@ -430,18 +430,19 @@ GROUPS: list[Group] = [
 ]
 
 
-def main() -> None:
+def rank(description: str | None, groups: list[Group], shapes: Mapping[str, Shape]) -> None:
     outcomes: list[Outcome] = []
 
     def run(group: Group, size: str, settings: Settings) -> Iterator[str]:
         with tempfile.TemporaryDirectory() as folder:
-            for own in group(Judge(settings.repeats), Sample(size, settings.threads, Path(folder))):
+            sample = Sample(shapes[size], settings.threads, Path(folder))
+            for own in group(Judge(settings.repeats), sample):
                 outcomes.append(own._replace(task=f"{own.task}, {size}"))
                 yield str(outcomes[-1])
 
     run_cases(
-        __doc__,
-        {f"{own.__name__}_{size}": partial(run, own, size) for size in SHAPES for own in GROUPS},
+        description,
+        {f"{own.__name__}_{size}": partial(run, own, size) for size in shapes for own in groups},
     )
     print("ranked, from the furthest below its target")
     for own in sorted(outcomes, key=lambda own: own.margin):
@@ -449,4 +450,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    rank(__doc__, GROUPS, SHAPES)
