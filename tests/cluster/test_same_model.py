@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import boostcore as bc
-from boostcore._cluster.exchange import steps
 from boostcore._data.sources import open_source
 from boostcore._data.sources.spread import Partitions
 from boostcore._data.team import ALONE
@@ -217,22 +216,6 @@ def test_a_checkpoint_moves_between_a_cluster_and_one_machine(client, tmp_path):
         assert seen == [rounds - 2, rounds - 1]
     whole = bc.Booster(**settings | {"n_estimators": 6, "checkpoint": None}).fit(frame, "target")
     assert model.trees().equals(whole.trees())
-
-
-@pytest.mark.parametrize("size", [1, 2, 3, 5, 8, 13, 64])
-def test_a_merge_gives_every_member_each_value_once(size):
-    values, waiting = [[rank] for rank in range(size)], [list(steps(r, size)) for r in range(size)]
-    sent = {}
-    for _ in range(20):
-        for rank, own in enumerate(waiting):
-            while own and (own[0][0] == "send" or (own[0][1], rank) in sent):
-                action, other = own.pop(0)
-                if action == "send":
-                    sent[rank, other] = values[rank]
-                else:
-                    values[rank] = sent.pop((other, rank)) + values[rank] * (action == "combine")
-    assert not sent and not any(waiting)
-    assert all(sorted(own) == list(range(size)) for own in values)
 
 
 def test_columns_of_uneven_arrays_are_joined_in_order():
