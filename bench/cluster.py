@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-import boostcore as bc
 from bench import engines
-from bench.duel import Settings, run_cases, time_in_turn
+from bench.duel import Settings, booster, run_cases, time_in_turn
 from bench.problem import Problem
 from bench.targets import Verdict
 from bench.worker import memory_bytes, start_watching_memory
@@ -56,9 +55,7 @@ def dealt_out(client: Any, values: Any) -> Any:
 
 
 def fit_boostcore(job: engines.Job, threads: int | None = None, sampling: str = "none") -> Any:
-    settings: dict[str, Any] = engines.boostcore_parameters(job)
-    settings |= {"n_jobs": threads, "sampling": sampling}
-    return bc.Booster(**settings).fit(job.features, job.target)
+    return booster(job, n_jobs=threads, sampling=sampling).fit(job.features, job.target)
 
 
 def fit_lightgbm(job: engines.Job) -> Any:
@@ -126,7 +123,7 @@ def peers(settings: Settings) -> Iterator[str | Verdict]:
     with cluster_of(2) as client:
         spread = spread_job(client, job)
         fits = {
-            "boostcore": partial(fit_boostcore, spread, None),
+            "boostcore": partial(fit_boostcore, spread),
             "lightgbm.dask": lambda: fit_lightgbm(spread).booster_,
             "xgboost.dask": partial(fit_xgboost, client, spread),
         }
@@ -161,9 +158,8 @@ def _two_fits(client: Any, job: engines.Job) -> Any:
 
     for rounds in (10, 10, 50):  # the first warms up
         began = time.perf_counter()
-        settings: dict[str, Any] = engines.boostcore_parameters(job)
-        settings |= {"n_estimators": rounds, "sampling": "none"}
-        bc.Booster(**settings).fit(job.features, job.target, callbacks=partial(note, rounds))
+        model = booster(job, n_estimators=rounds)
+        model.fit(job.features, job.target, callbacks=partial(note, rounds))
     return np.subtract(totals[2], totals[1]) / 40
 
 

@@ -39,22 +39,26 @@ def _computed(predict: Callable[[Any], Any], job: Job) -> Callable[[], Any]:
 def _peer_predictions(client: Any, job: Job, models: dict[str, Any]) -> Calls:
     from xgboost import dask
 
-    calls = {"lightgbm.dask": models["lightgbm.dask"].predict_proba} | {
-        f"xgboost.dask.{own.__name__}": partial(own, client, models["xgboost.dask"])
+    calls = {"lightgbm.dask": models["lightgbm"].predict_proba} | {
+        f"xgboost.dask.{own.__name__}": partial(own, client, models["xgboost"])
         for own in (dask.predict, dask.inplace_predict)
     }
     return {name: _computed(own, job) for name, own in calls.items()}
 
 
 def _race(judge: Judge, client: Any, jobs: dict[str, Job], theirs: Job) -> Iterator[Outcome]:
-    ours = {kind: partial(fit_boostcore, job) for kind, job in jobs.items()}
+    models: dict[str, Any] = {}
+
+    def warmed(name: str, fit: Callable[[Job], Any], job: Job) -> Callable[[], None]:
+        fit(replace(job, rounds=1))  # imports are not part of a fit
+        return lambda: models.update({name: fit(job)})
+
+    ours = {f"fit from {kind}": warmed(kind, fit_boostcore, job) for kind, job in jobs.items()}
     peers = {
-        "lightgbm.dask": partial(fit_lightgbm, theirs),
-        "xgboost.dask": partial(fit_xgboost, client, theirs),
+        "lightgbm.dask": warmed("lightgbm", fit_lightgbm, theirs),
+        "xgboost.dask": warmed("xgboost", partial(fit_xgboost, client), theirs),
     }
-    # These first fits also have the workers import each library.
-    models = {name: fit() for name, fit in (ours | peers).items()}
-    yield from judge.race({f"fit from {kind}": fit for kind, fit in ours.items()}, peers, True)
+    yield from judge.race(ours, peers, True)
     predictions = {
         f"predict from {kind}": _computed(models[kind].predict, job) for kind, job in jobs.items()
     }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import boostcore as bc
+from bench.engines import Job, boostcore_parameters
 from bench.race import SETTLE_SECONDS
 from bench.targets import Verdict
 
@@ -24,6 +25,11 @@ class Settings(NamedTuple):
 
 
 Case = Callable[[Settings], Iterable[str | Verdict]]
+
+
+def booster(job: Job, **changes: Any) -> bc.Booster:
+    """With the peers' settings, which sample no rows."""
+    return bc.Booster(**boostcore_parameters(job) | {"sampling": "none"} | changes)
 
 
 def time_in_turn(contenders: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, Timing]:

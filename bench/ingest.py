@@ -19,7 +19,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import boostcore as bc
-from bench.engines import LEARNING_RATE, MAX_BIN, Job, lightgbm_parameters
+from bench.duel import booster
+from bench.engines import MAX_BIN, Job, lightgbm_parameters
 from bench.targets import Verdict
 from bench.worker import memory_bytes
 from boostcore import _core
@@ -54,29 +55,21 @@ def write_table(path: Path, rows: int, columns: int) -> None:
     writer.close()
 
 
-def _booster(rounds: int, threads: int) -> bc.Booster:
-    return bc.Booster(
-        n_estimators=rounds,
-        learning_rate=LEARNING_RATE,
-        num_leaves=LEAVES,
-        sampling="none",
-        n_jobs=threads,
-        verbose=False,
-    )
+def _settings(rounds: int, threads: int) -> Job:
+    return Job(None, np.empty(0), [], "binary", 2, LEAVES, rounds, threads)
 
 
 def ready_boostcore(path: Path, rounds: int, threads: int) -> Callable[[], object]:
     data = bc.Dataset(path, "target", max_bin=MAX_BIN, n_jobs=threads, verbose=False)
     data._layout(True, 0.0, _core.Pool(threads))
-    return lambda: _booster(rounds, threads).fit(data)
+    return lambda: booster(_settings(rounds, threads)).fit(data)
 
 
 def ready_lightgbm(path: Path, rounds: int, threads: int) -> Callable[[], object]:
     """Column-wise, which takes least memory and needs no second layout; the table is let go."""
     import lightgbm
 
-    job = Job(None, np.empty(0), [], "binary", 2, LEAVES, rounds, threads)
-    params = lightgbm_parameters(job) | {"force_col_wise": True}
+    params = lightgbm_parameters(_settings(rounds, threads)) | {"force_col_wise": True}
     table = pq.read_table(path)
     data = lightgbm.Dataset(table.drop_columns("target"), table["target"], params=params)
     data.construct()
@@ -168,7 +161,7 @@ def frames(options: Any) -> Iterator[Verdict]:
 
     for _ in range(options.repeats):
         for name, data in inputs.items():
-            model = timed((name, "fit"), _booster(100, options.threads).fit, data, target)
+            model = timed((name, "fit"), booster(_settings(100, options.threads)).fit, data, target)
         for name, data in [*inputs.items()] * 5:
             timed((name, "predict"), model.predict, data)
     median = {key: statistics.median(own) for key, own in seconds.items()}

@@ -17,7 +17,7 @@ import numpy as np
 
 import boostcore as bc
 from bench import engines, peer_script
-from bench.duel import Settings, run_cases, time_in_turn
+from bench.duel import Settings, booster, run_cases, time_in_turn
 from bench.engines import ENGINES, PEERS, Job
 from bench.interface_tables import SHAPES, Sample, Shape
 from bench.peer_script import TARGET
@@ -73,10 +73,6 @@ class Judge(NamedTuple):
 
 def _installed(*names: str) -> dict[str, Any]:
     return {name: importlib.import_module(name) for name in names if importlib.util.find_spec(name)}
-
-
-def _booster(job: Job) -> bc.Booster:
-    return bc.Booster(**engines.boostcore_parameters(job), sampling="none")
 
 
 def _peer_fits(job: Job) -> Calls:
@@ -135,7 +131,7 @@ def _from_each_input(
 
 
 def fits(judge: Judge, sample: Sample) -> Iterator[Outcome]:
-    job, fit = sample.job, _booster(sample.job).fit
+    job, fit = sample.job, booster(sample.job).fit
     ours = {"NumPy": partial(fit, job.features, job.target, categorical=job.categories)}
     ours |= {
         kind: partial(fit, own, TARGET) for kind, own in (sample.frames | sample.files).items()
@@ -145,8 +141,8 @@ def fits(judge: Judge, sample: Sample) -> Iterator[Outcome]:
 
 def predictions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job = sample.job
-    by_name = _booster(job).fit(sample.table, TARGET)
-    by_position = _booster(job).fit(job.features, job.target, categorical=job.categories)
+    by_name = booster(job).fit(sample.table, TARGET)
+    by_position = booster(job).fit(job.features, job.target, categorical=job.categories)
     ours = {"NumPy": partial(by_position.predict, job.features)}
     ours |= {
         kind: partial(by_name.predict, own) for kind, own in (sample.frames | sample.files).items()
@@ -157,7 +153,7 @@ def predictions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
 
 def sparse(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job = sample.sparse_job
-    model = _booster(job)
+    model = booster(job)
     fit = partial(model.fit, job.features, job.target)
     yield from judge.race({"fit from sparse": fit}, _peer_fits(job), True)
     peers = _peer_predictions(job, _peer_models(job))
@@ -168,7 +164,7 @@ def sparse(judge: Judge, sample: Sample) -> Iterator[Outcome]:
 
 def questions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job, table, few = sample.job, sample.table, sample.table[:FEW_ROWS]
-    model, peers = _booster(job).fit(table, TARGET), _peer_models(job)
+    model, peers = booster(job).fit(table, TARGET), _peer_models(job)
     lightgbm, others = peers["lightgbm"], {n: peers[n] for n in XGBOOST_LIKE if n in peers}
     predict = _peer_predictions(job, peers)
 
@@ -209,7 +205,7 @@ def inspection(judge: Judge, sample: Sample) -> Iterator[Outcome]:
 
     job = sample.job
     numbers, target = job.features[:FEW_ROWS], job.target[:FEW_ROWS]
-    model = _booster(job).fit(numbers, target)
+    model = booster(job).fit(numbers, target)
     peer = xgboost.XGBClassifier(**_xgboost_keywords(job)).fit(numbers, target)
     shuffle = partial(inspection.permutation_importance, scoring="neg_log_loss", n_repeats=3)
     yield from judge.race(
@@ -244,14 +240,14 @@ def storage(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     from sklearn.ensemble import RandomForestClassifier
 
     job, path = sample.job, sample.folder.joinpath
-    model, peers = _booster(job).fit(sample.table, TARGET), _peer_models(job)
+    model, peers = booster(job).fit(sample.table, TARGET), _peer_models(job)
     files = {name: str(path(name + ".ubj" * (name == "xgboost"))) for name in peers}
     saves = {name: partial(own.save_model, files[name]) for name, own in peers.items()}
     loads = {
         name: partial(importlib.import_module(name).Booster, model_file=files[name])
         for name in peers
     }
-    coded = _booster(job).fit(job.features, job.target, categorical=job.categories)
+    coded = booster(job).fit(job.features, job.target, categorical=job.categories)
     yield from judge.race({"save": partial(model.save, path("ours"))}, saves)
     yield from judge.race({"load": partial(bc.load, path("ours"))}, loads)
     export = partial(coded.export, path("exported"))
@@ -294,7 +290,7 @@ def datasets(judge: Judge, sample: Sample) -> Iterator[Outcome]:
         {"lightgbm": lambda: rows(params=parameters).construct()},
     )
     yield from judge.race(
-        {"cross_validate": partial(bc.cross_validate, _booster(job), sample.table, TARGET, FOLDS)},
+        {"cross_validate": partial(bc.cross_validate, booster(job), sample.table, TARGET, FOLDS)},
         {"lightgbm": lambda: lightgbm.cv(parameters, rows(), job.rounds, nfold=FOLDS)},
         True,
     )
@@ -315,7 +311,7 @@ def _xgboost_keywords(job: Job) -> dict[str, Any]:
 def _fit_and_predict(
     judge: Judge, ours: Any, peers: dict[str, Any], numbers: Any, target: Any, query: Any = None
 ) -> Iterator[Outcome]:
-    name, method = type(ours).__name__, "predict"
+    name = type(ours).__name__
     roles = {} if query is None else {"query": query}
     peer_roles = {} if query is None else {"group": np.bincount(query)}
     yield from judge.race(
@@ -324,7 +320,7 @@ def _fit_and_predict(
         True,
     )
     yield from judge.race(
-        {f"{name}.{method}": partial(ours.predict, numbers)},
+        {f"{name}.predict": partial(ours.predict, numbers)},
         {peer: partial(own.predict, numbers) for peer, own in peers.items()},
         True,
     )

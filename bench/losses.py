@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 import boostcore as bc
 from bench import tables
-from bench.duel import Case, Settings, fastest, run_cases, time_in_turn
-from bench.engines import LIGHTGBM_LAYOUTS, Job, boostcore_parameters, lightgbm_parameters
+from bench.duel import Case, Settings, booster, fastest, run_cases, time_in_turn
+from bench.engines import LIGHTGBM_LAYOUTS, Job, lightgbm_parameters
 from bench.problem import Problem
 from bench.targets import LOSS_OVER_LIGHTGBM, Verdict
 from bench.worker import make_job
@@ -21,7 +21,7 @@ from boostcore._types import Array
 
 OVER_LIGHTGBM, THREE_QUANTILES, CONSTRAINT_COST = 2.5, 3, 1.25
 FEWEST_TIMED_ROWS = 250_000
-LIGHTGBM_NAMES = {"absolute_error": "l1", "squared_error": "l2"}
+LIGHTGBM_NAMES = {"absolute_error": "l1"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def race_loss(contest: Contest, settings: Settings) -> Iterator[str | Verdict]:
     # With an offset LightGBM starts from 0, so it is handed the level that it would have to learn.
     level = 0 if offset is None else np.log(ours.target.sum() / np.exp(offset).sum())
     roles["init_score"] = None if offset is None else offset + level
-    model = bc.Booster(**boostcore_parameters(ours), **parameters, sampling="none")
+    model = booster(ours, **parameters)
     timings = time_in_turn(
         {"boostcore": partial(model.fit, ours.features, ours.target, offset=offset, query=query)}
         | {
@@ -146,7 +146,7 @@ def cross_validation(table: str, settings: Settings) -> Iterator[str | Verdict]:
             parameters, data, theirs.rounds, nfold=5, stratified=bool(theirs.class_count)
         )
 
-    model = bc.Booster(**boostcore_parameters(ours), sampling="none")
+    model = booster(ours)
     timings = time_in_turn(
         {"boostcore": partial(bc.cross_validate, model, ours.features, ours.target)}
         | {f"lightgbm {layout}": partial(peer, layout) for layout in LIGHTGBM_LAYOUTS},
@@ -174,10 +174,9 @@ def constraints(table: str, settings: Settings) -> Iterator[str | Verdict]:
         },
         "interaction": {"interaction_constraints": [columns[::2], columns[1::2], columns[:8]]},
     }
-    shared: dict[str, Any] = boostcore_parameters(job) | {"sampling": "none"}
     timings = time_in_turn(
         {
-            name: partial(bc.Booster(**shared, **own).fit, job.features, job.target)
+            name: partial(booster(job, **own).fit, job.features, job.target)
             for name, own in choices.items()
         },
         settings.repeats,
