@@ -122,7 +122,7 @@ def peers(settings: Settings) -> Iterator[str | Verdict]:
     problem, job = _table(ROWS)
     with cluster_of(2) as client:
         spread = spread_job(client, job)
-        fits = {
+        fits: dict[str, Callable[[], Any]] = {
             "boostcore": partial(fit_boostcore, spread),
             "lightgbm.dask": lambda: fit_lightgbm(spread).booster_,
             "xgboost.dask": partial(fit_xgboost, client, spread),

@@ -29,7 +29,8 @@ Case = Callable[[Settings], Iterable[str | Verdict]]
 
 def booster(job: Job, **changes: Any) -> bc.Booster:
     """With the peers' settings, which sample no rows."""
-    return bc.Booster(**boostcore_parameters(job) | {"sampling": "none"} | changes)
+    settings: dict[str, Any] = {**boostcore_parameters(job), "sampling": "none", **changes}
+    return bc.Booster(**settings)
 
 
 def time_in_turn(contenders: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, Timing]:

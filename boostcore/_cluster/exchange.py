@@ -93,7 +93,7 @@ class Links:
         except OSError as error:
             raise Abandoned from error
 
-    def merge(self, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    def merge(self, value: Any, combine: Callable[..., Any]) -> Any:
         """A ufunc takes contiguous vectors of one length and type, and overwrites `value`."""
         self.merges += 1
         if self._is_closed:

@@ -32,7 +32,7 @@ def self_signed(folder):
 
 @pytest.fixture(scope="module", params=["tcp", "tls", "inproc"])
 def local(request, tmp_path_factory):
-    options = {"protocol": request.param, "dashboard_address": None, "processes": False}
+    options = {"protocol": request.param, "dashboard_address": "127.0.0.1:0", "processes": False}
     if request.param != "inproc":
         options["host"] = "127.0.0.1"
     if request.param == "tls":
