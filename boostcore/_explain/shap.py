@@ -61,10 +61,11 @@ def explain(
                 own[:, teams[team]] += credits[:, [team]] / 2
             done += count
     bases = first_scores((model.starting_scores + means) / divisor, row_count, offsets)
+    bases = model.loss.by_row(bases)  # a list of one quantile keeps its column
     return Explanation(
-        values if outputs > 1 else values[:, :, 0],
-        model.loss.by_row(bases),
+        values if bases.ndim == 2 else values[:, :, 0],
+        bases,
         model.schema.names,
-        model.output_labels if outputs > 1 else None,
+        model.output_labels if bases.ndim == 2 else None,
         model.schema,
     )

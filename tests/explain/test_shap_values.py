@@ -322,3 +322,12 @@ def test_a_missing_shap_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
     with pytest.raises(ImportError, match="pip install shap"):
         fit(features, target).shap_values(features).to_shap()
+
+
+def test_a_list_of_one_quantile_keeps_its_axis():
+    features = np.random.default_rng(0).random((100, 3))
+    model = bc.Booster(quantiles=[0.3], n_estimators=3).fit(features, features.sum(axis=1))
+    explained = model.shap_values(features)
+    assert (explained.values.shape, explained.output_names) == ((100, 3, 1), [0.3])
+    totals = explained.base_values + explained.values.sum(axis=1)
+    np.testing.assert_allclose(totals, model.predict_raw(features))
