@@ -25,6 +25,8 @@ from boostcore.errors import ModelFileError, ParameterError
 
 def _content(source: Any) -> tuple[bytes, str]:
     """The text model, and how errors refer to it."""
+    if isinstance(source, str) and source.startswith((f"{FIRST_LINE}\n", f"{FIRST_LINE}\r\n")):
+        raise ParameterError("from_lightgbm takes a path, not a model's text. Write it to a file.")
     if isinstance(source, str | os.PathLike):
         return storage.read_bytes(source, FIRST_LINE.encode()), repr(os.fspath(source))
     booster = getattr(source, "booster_", source)

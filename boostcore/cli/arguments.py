@@ -71,6 +71,10 @@ def _value(rule: Rule, word: str) -> Any:
         return word.split(",") if "," in word else word
 
 
+def _offset(word: str) -> str | int:
+    return 0 if word == "0" else word
+
+
 def _add_parameters(parser: argparse.ArgumentParser, declarations: Sequence[Declaration]) -> None:
     group = parser.add_argument_group("parameters")
     for name, default, rule, meaning in declarations:
@@ -92,6 +96,7 @@ def _add_columns(parser: argparse.ArgumentParser, method: Callable[..., Any]) ->
             _flag(name),
             action="extend",
             nargs="+",
+            type=_offset if (method, name) == (Booster.evaluate, "offset") else str,
             required=(method, name) == (Booster.fit, "target"),
             metavar="PATH" if name in FILE_ARGUMENTS else "COLUMN",
             help=MEANINGS.get(name, f"As `{name}` in Booster.{method.__name__}."),
@@ -149,7 +154,7 @@ def _parser(method: type[Estimator]) -> argparse.ArgumentParser:
     )
     predict.add_argument(
         "--offset",
-        type=lambda word: 0 if word == "0" else word,
+        type=_offset,
         metavar="COLUMN",
         help="The offset's column if not that of training, or 0 for none.",
     )

@@ -5,7 +5,9 @@ from typing import Any
 
 from boostcore._estimator import Estimator
 from boostcore._loading import load
+from boostcore._model.storage import located
 from boostcore.cli import output
+from boostcore.errors import ParameterError
 
 Facts = dict[str, Any]
 
@@ -35,6 +37,9 @@ def train(options: Namespace) -> Facts:
     model = options.method(**options.parameters)
     inputs = [*options.data, *(options.valid or []), *(options.init_model or [])]
     output.require_writable(options.output, inputs)
+    checkpoint = options.parameters.get("checkpoint")
+    if checkpoint and located(checkpoint).resolve() == located(options.output).resolve():
+        raise ParameterError(f"The output {options.output!r} is also the checkpoint. Rename one.")
     try:
         model.fit(options.data, **options.columns)
     except KeyboardInterrupt:

@@ -16,6 +16,7 @@ from boostcore._data.buffers import text_array
 from boostcore._data.columns import kind_of
 from boostcore._data.sources.paths import expand
 from boostcore._files import replace_atomically
+from boostcore._model.storage import located
 from boostcore._wording import first_line
 from boostcore.errors import BoostcoreError, DataError, ParameterError
 
@@ -64,7 +65,7 @@ def writer_for(path: str) -> Writer:
 
 def require_writable(path: str, inputs: Iterable[str]) -> None:
     """Checked first, so that no work is lost to a mistyped name."""
-    destination = Path(path).expanduser().resolve()
+    destination = located(path).resolve()
     if destination.is_dir():
         raise ParameterError(f"The output {path!r} is a folder. Name a file.")
     if not destination.parent.is_dir() or not os.access(destination.parent, os.W_OK):

@@ -239,3 +239,13 @@ def test_each_method_trains_with_its_own_flags(method, flag, tmp_path):
     assert main(["predict", model, data, "-o", out]) == 0
     assert type(bc.load(model)).__name__.lower() == method
     np.testing.assert_array_equal(pq.read_table(out)["prediction"], bc.load(model).predict(data))
+
+
+def test_evaluate_can_leave_the_offset_out(run, table):
+    model = bc.Booster(n_estimators=2).fit(table, "y", ignore="id", offset="x")
+    model.save("m")
+    assert run("evaluate m t.parquet --offset 0") == model.evaluate(table, offset=0)
+
+
+def test_the_output_is_not_the_checkpoint(fail):
+    assert "also the checkpoint" in fail("train t.parquet --target y --checkpoint ./c -o c")

@@ -82,3 +82,8 @@ def test_other_files(tmp_path, import_text):
     for content in (b"", b"tree\n\xff"):
         with pytest.raises(bc.ModelFileError):
             import_text(content)
+
+
+def test_a_models_text_is_not_read_as_a_path():
+    with pytest.raises(bc.ParameterError, match="not a model's text"):
+        bc.from_lightgbm("tree\nversion=v4\n")

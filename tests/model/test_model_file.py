@@ -275,3 +275,11 @@ def test_saving_where_no_file_can_be_is_an_error(model, path):
     for place in (path, path.parent, path.parent / "absent" / "model"):
         with pytest.raises(bc.ModelFileError, match="Cannot write"):
             model.save(place)
+
+
+@pytest.mark.parametrize("path", [None, 3, b"model", "a\0b", "~no-such-user/model"])
+def test_what_cannot_name_a_file_is_our_error(path):
+    model = bc.Booster(n_estimators=1).fit(np.arange(50.0)[:, None], np.arange(50) / 7)
+    for call in (model.save, bc.load):
+        with pytest.raises(bc.BoostcoreError, match="path"):
+            call(path)
