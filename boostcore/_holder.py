@@ -16,15 +16,24 @@ from boostcore.errors import ModelFileError, NotFittedError, ParameterError
 LOCAL = ("n_jobs", "checkpoint")
 
 
-def _picklable(params: dict[str, Any]) -> dict[str, Any]:
+def _pickles(value: Any) -> bool:
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True
+
+
+def _picklable(params: dict[str, Any], fitted: Model) -> dict[str, Any]:
     """A fitted model needs none of its functions, so one that cannot be pickled is left out."""
-    kept = dict(params)
-    for name, stand_in in {"objective": "custom", "metric": None, "learning_rate": "auto"}.items():
-        try:
-            pickle.dumps(kept.get(name))
-        except (pickle.PicklingError, AttributeError, TypeError):
-            kept[name] = stand_in
-    return kept
+    metric = params.get("metric")
+    listed = metric if isinstance(metric, list | tuple) else []
+    stand_ins = {
+        "objective": "custom",
+        "metric": list(filter(_pickles, listed)) or None,
+        "learning_rate": fitted.params.get("learning_rate"),  # the rates that the function gave
+    }
+    return params | {name: own for name, own in stand_ins.items() if not _pickles(params.get(name))}
 
 
 class Holder(Parameters):
@@ -88,8 +97,8 @@ class Holder(Parameters):
         if self._model is None:
             return vars(self)
         # The file format leaves functions out, so the parameters travel beside it.
-        packed = self._to_bytes(), _picklable(self._model.params)
-        return _picklable(vars(self) | {"_model": None}) | {"_model": packed}
+        packed = self._to_bytes(), _picklable(self._model.params, self._model)
+        return _picklable(vars(self) | {"_model": None}, self._model) | {"_model": packed}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from boostcore import _core
+from boostcore._data.target import Origin
 from boostcore._data.truth import Truth
 from boostcore._loss.base import Derivatives, Loss, Singles
+from boostcore._loss.own_functions import OBJECTIVE, called
 from boostcore._loss.regression import ERROR_METRICS
 from boostcore._types import Array, Floats
 from boostcore.errors import ParameterError
@@ -45,6 +47,7 @@ def _checked(returned: Any, training: Truth, numbers: Array) -> list[Floats]:
 class Custom(Loss):
     default_metric = None
     suitable_metrics = (*ERROR_METRICS, "auc", "average_precision", "ndcg")
+    origin: Origin  # of the training table, whose rows errors name
 
     def __init__(self, outputs: int, function: Callable[..., Any] | None) -> None:
         self.outputs, self._function = outputs, function
@@ -60,7 +63,8 @@ class Custom(Loss):
             raise ParameterError(
                 "A saved model does not hold its objective's function. Pass it as objective=."
             )
-        numbers = truth.share.numbers()[chosen]
+        share, kept = self.origin
+        numbers = share.numbers()[slice(None) if kept is None else kept][chosen]
         weights = 1.0 if training.weights is None else training.weights
 
         def fill(
@@ -68,7 +72,7 @@ class Custom(Loss):
         ) -> list[float]:
             # Copies, since the function may write to its arguments.
             given = training.targets.copy(), self.by_row(scores[:, chosen]).copy()
-            returned = function(*given) if len(training) else given
+            returned = called(function, OBJECTIVE, *given) if len(training) else given
             gradient, hessian = (
                 np.atleast_2d(part.T) for part in _checked(returned, training, numbers)
             )

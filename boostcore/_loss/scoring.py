@@ -12,6 +12,7 @@ import numpy as np
 from boostcore._data.truth import Truth
 from boostcore._loss import metrics
 from boostcore._loss.base import Loss
+from boostcore._loss.own_functions import METRIC, called, name_of
 from boostcore._loss.ranking import ndcg
 from boostcore._loss.regression import Huber, Quantile, Tweedie
 from boostcore._types import Floats
@@ -35,7 +36,7 @@ def as_list(choice: Any) -> list[Any]:
 
 
 def _custom(function: Callable[..., Any], truth: Truth) -> Metric:
-    name = getattr(function, "__name__", type(function).__name__)
+    name = name_of(function)
     if not truth.team.is_alone:
         raise ParameterError(
             f"The metric {name} would need all rows in one place, so on a cluster "
@@ -45,7 +46,7 @@ def _custom(function: Callable[..., Any], truth: Truth) -> Metric:
     def checked(predictions: Floats) -> float:
         # Copies, since these arrays are still in use for training.
         weights = np.ones(len(truth)) if truth.weights is None else truth.weights.copy()
-        value = function(truth.targets.copy(), predictions.copy(), weights)
+        value = called(function, METRIC, truth.targets.copy(), predictions.copy(), weights)
         if not isinstance(value, int | float | np.integer | np.floating) or math.isnan(value):
             raise ParameterError(f"The metric {name} must return a number, but gave {value!r}.")
         return float(value)

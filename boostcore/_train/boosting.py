@@ -52,12 +52,12 @@ class Boosting(Rounds):
         rounds = probe.rounds - self._earlier_rounds
         if not (self._params["refit"] and rounds and self._plan.has_hold_out):
             return probe
-        unwatched = dict.fromkeys(
-            ["early_stopping_rounds", "validation_fraction", "time_limit", "checkpoint"]
-        )
+        unwatched = dict.fromkeys(["early_stopping_rounds", "validation_fraction", "checkpoint"])
         given = self._params | unwatched | {"n_estimators": rounds, "refit": False}
         again = Boosting(given, self._new_trainer, self._earlier)
-        again.run([], 0)
+        again.run([], self._started)
+        if len(again._history) < rounds:  # time ran out
+            return probe
         return replace(again._model_of(rounds), history=probe.history, best_score=probe.best_score)
 
     def _after_round(self) -> None:
@@ -65,15 +65,13 @@ class Boosting(Rounds):
             self._checkpoint.write(self._all_rounds, only_if_due=True)
 
     def _resume(self, saved: Model) -> None:
-        rounds, outputs = saved.rounds - self._earlier_rounds, len(saved.starting_scores)
-        if rounds > self._params["n_estimators"]:
-            raise ParameterError(
-                f"The checkpoint has {rounds} rounds, which is more than n_estimators."
-            )
+        # It may have more rounds than are wanted, as it does after an early stop.
+        states = saved.progress["samplers"][: self._params["n_estimators"]]
+        first, outputs = self._earlier_rounds, len(saved.starting_scores)
         self._resumed = join_trees(
-            saved.trees.between(self._earlier_rounds * outputs, len(saved.trees))
+            saved.trees.between(first * outputs, (first + len(states)) * outputs)
         )
-        for index, state in enumerate(saved.progress["samplers"]):
+        for index, state in enumerate(states):
             values = {name: curve[index] for name, curve in saved.history.items()}
             self._history.rounds.append(Round([], values, state))
 
@@ -98,6 +96,8 @@ class Boosting(Rounds):
         if self._resumed is not None:
             parts.append(self._resumed.between(0, rounds * len(plan.starting_scores)))
         described = self._described(rounds)
+        if plan.has_hold_out:  # with refit=True, these parameters would give another model
+            described["params"]["refit"] = False
         if callable(rate := self._params["learning_rate"]):
             indexes = range(self._earlier_rounds + rounds)
             described["params"]["learning_rate"] = [schedule.base_rate(rate, i) for i in indexes]

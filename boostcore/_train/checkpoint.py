@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from boostcore._model import file_format, storage
@@ -12,7 +11,7 @@ from boostcore._model.model import Model
 from boostcore.errors import DataError, ModelFileError, ParameterError
 
 # These do not change what any round does.
-FREE_PARAMETERS = {"n_estimators", "time_limit", "checkpoint", "n_jobs", "verbose"}
+FREE_PARAMETERS = {"n_estimators", "refit", "time_limit", "checkpoint", "n_jobs", "verbose"}
 # Training runs this many times as long as the last write took, before the next.
 WORK_PER_WRITE = 30
 
@@ -39,7 +38,7 @@ class Checkpoint:
         self._due = 0.0
 
     def read(self) -> Model | None:
-        if not Path(self._path).expanduser().exists():
+        if not storage.exists(self._path):
             return None
         model = storage.read(self._path)
         origin, remedy = model.progress.get("origin"), "Delete it, or choose another path."

@@ -92,7 +92,9 @@ def _from_splitter(splitter: Any, roles: Roles, strata: Array | None) -> list[Fo
 
 
 def make_folds(folds: Any, roles: Roles, strata: Array | None, seed: int) -> list[Fold]:
-    if isinstance(folds, str) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
+    if isinstance(folds, str | type) or not (
+        hasattr(folds, "split") or isinstance(folds, Iterable)
+    ):
         return _built_in(roles, strata, rules.whole(2).checked("folds", folds), seed)
     made = (
         _from_splitter(folds, roles, strata)

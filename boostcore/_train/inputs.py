@@ -73,11 +73,23 @@ def errors_in_valid() -> Iterator[None]:
         raise DataError(f"In valid=: {error}") from error
 
 
+def _as_names(given: Any) -> list[str] | None:
+    listed = list(given) if isinstance(given, list | tuple) else [given]
+    return listed if all(isinstance(item, str) for item in listed) else None
+
+
 def _inherit_columns(columns: dict[str, Any], earlier: Model) -> dict[str, Any]:
     inherited: dict[str, Any] = dict(earlier.role_names)
     inherited["categorical"] = [f.name for f in earlier.schema.features if f.categorical]
+    # A choice that leaves the same features must also leave them in the same order.
+    names, chosen = earlier.schema.names, _as_names(columns["features"])
+    ignored = _as_names(columns["ignore"])
+    if chosen is not None and sorted(chosen) == sorted(names):
+        columns = columns | {"features": None}
+    elif columns["features"] is None and ignored is not None and set(names).isdisjoint(ignored):
+        columns = columns | {"ignore": None}
     if columns["ignore"] is None:
-        inherited["features"] = earlier.schema.names
+        inherited["features"] = names
     return {
         name: inherited.get(name) if value is None else value for name, value in columns.items()
     }

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from boostcore import _core
+from boostcore._loss.own_functions import CALLBACK, called
 from boostcore._model.model import Model
 from boostcore._progress import progress_bar
 from boostcore._train.defaults import MOST_AUTO_ROUNDS
@@ -46,7 +47,7 @@ class Rounds(ABC):
 
     def run(self, callbacks: Sequence[Callback], started: float) -> bool:
         """`started` is when the fit began, by the monotonic clock. False if it was cut short."""
-        params, history = self._params, self._history
+        params, history, self._started = self._params, self._history, started
         patience, most_rounds = params.get("early_stopping_rounds"), params["n_estimators"]
         with self._running(_core.pool_for(params["n_jobs"])) as run_round:
             is_open_ended = patience and most_rounds == MOST_AUTO_ROUNDS
@@ -61,7 +62,7 @@ class Rounds(ABC):
                     self._after_round()
                     bar.update(note=", ".join(f"{k} {v:.5g}" for k, v in made.values.items()))
                     # A list, so that every callback sees every round.
-                    if any([callback(index, dict(made.values)) for callback in callbacks]):
+                    if any([called(own, CALLBACK, index, dict(made.values)) for own in callbacks]):
                         return False
                     if params["time_limit"] and time.monotonic() - started >= params["time_limit"]:
                         return False

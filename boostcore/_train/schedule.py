@@ -3,6 +3,7 @@
 from typing import Any
 
 from boostcore import _rules as rules
+from boostcore._loss.own_functions import SCHEDULE, called
 
 
 def _power(base: float, exponent: int) -> float:
@@ -16,7 +17,9 @@ def _power(base: float, exponent: int) -> float:
 def base_rate(rate: Any, index: int) -> float:
     """`rate` is a number, a function of the round, or a list whose last entry goes on."""
     if callable(rate):
-        return float(rules.POSITIVE.checked(f"learning_rate({index})", rate(index)))
+        return float(
+            rules.POSITIVE.checked(f"learning_rate({index})", called(rate, SCHEDULE, index))
+        )
     return float(rate[min(index, len(rate) - 1)] if isinstance(rate, list) else rate)
 
 

@@ -10,6 +10,7 @@ from boostcore._data.target import Target
 from boostcore._data.truth import Truth
 from boostcore._loss.base import Derivatives, Loss
 from boostcore._loss.classification import class_shares
+from boostcore._loss.custom import Custom
 from boostcore._loss.losses import CLASS_OBJECTIVES, make_loss
 from boostcore._train.holdout import hold_out
 from boostcore._types import Array, Floats, Mask
@@ -96,6 +97,8 @@ def make_task(
     if params["objective"] == "huber" and params["huber_delta"] is None:
         params["huber_delta"] = _usual_huber_delta(training)
     loss = make_loss(params, 0 if classes is None else len(classes), len(roles.targets), estimator)
+    if isinstance(loss, Custom):
+        loss.origin = roles.target.origin
     for target, values in zip(roles.targets, truth.columns, strict=True):
         loss.check(target, values)
     if roles.offsets is not None:

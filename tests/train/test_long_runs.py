@@ -141,7 +141,6 @@ def test_ctrl_c_leaves_every_round_in_the_checkpoint(tmp_path):
         ({"data": mixed(seed=1)[0]}, "other data"),
         ({"weight": np.arange(3000) + 1}, "other data"),
         ({"num_leaves": 5}, "num_leaves=31, not 5"),
-        ({"n_estimators": 2}, "more than n_estimators"),
     ],
 )
 def test_a_checkpoint_of_another_fit_is_an_error_and_is_kept(change, message, tmp_path):
@@ -190,3 +189,50 @@ def test_schedules_scale_each_round():
     )
     with pytest.raises(bc.ParameterError, match=r"learning_rate\(1\) must be"):
         fit(TABLE, SIGNAL, learning_rate=lambda index: 1 - index)
+
+
+STOPPING = {"learning_rate": 0.5, "early_stopping_rounds": 3}
+
+
+def test_a_run_that_time_ended_resumes_without_the_limit(tmp_path):
+    bc.Booster(**STOPPING, checkpoint=tmp_path / "c", time_limit=1e-9).fit(TABLE, SIGNAL)
+    resumed = bc.Booster(**STOPPING, checkpoint=tmp_path / "c").fit(TABLE, SIGNAL)
+    assert_same_model(resumed, bc.Booster(**STOPPING).fit(TABLE, SIGNAL), TABLE)
+
+
+def test_a_checkpoint_gives_fewer_rounds_too_and_is_kept(tmp_path):
+    options = {"sampling": "mvs", "fit_with": {"init_model": fit(TABLE, SIGNAL, n_estimators=2)}}
+    fit(TABLE, SIGNAL, **options, checkpoint=tmp_path / "c")
+    shorter = fit(TABLE, SIGNAL, **options, checkpoint=tmp_path / "c", n_estimators=3)
+    assert_same_model(shorter, fit(TABLE, SIGNAL, **options, n_estimators=3), TABLE)
+    assert bc.load(tmp_path / "c").n_estimators_ == 2 + 8
+
+
+@pytest.mark.parametrize("checkpoint", [None, "c"])
+def test_the_parameters_of_a_fit_that_was_not_refitted_give_its_model(checkpoint, tmp_path):
+    model = bc.Booster(**STOPPING, checkpoint=checkpoint and tmp_path / checkpoint)
+    model.fit(TABLE, SIGNAL, callbacks=lambda index, _: index == 3)
+    assert_same_model(bc.Booster(**model.params_).fit(TABLE, SIGNAL), model, TABLE)
+
+
+def test_a_time_limit_ends_the_refit_and_keeps_the_first_fit(monkeypatch):
+    later, seen = time.monotonic() + 3600, []
+
+    def rate(index):
+        seen.append(index)
+        if seen.count(0) == 3:  # the first fit, its list of rates, and then the refit
+            monkeypatch.setattr(time, "monotonic", lambda: later)
+        return 0.5
+
+    model = bc.Booster(**STOPPING | {"learning_rate": rate}, refit=True, time_limit=1800)
+    model.fit(TABLE, SIGNAL)
+    assert seen[-1] == 0
+    assert_same_model(model, bc.Booster(**STOPPING, refit=False).fit(TABLE, SIGNAL), TABLE)
+
+
+@pytest.mark.parametrize("choice", [{"ignore": "id"}, {"features": TABLE.column_names[::-1]}])
+def test_going_on_matches_chosen_columns_by_name(choice):
+    first = fit(TABLE, SIGNAL, n_estimators=4)
+    other = TABLE.select(TABLE.column_names[::-1]).append_column("id", pa.array(range(3000)))
+    both = fit(other, SIGNAL, n_estimators=4, fit_with={"init_model": first, **choice})
+    assert_same_model(both, fit(TABLE, SIGNAL), TABLE)
