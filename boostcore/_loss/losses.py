@@ -10,6 +10,7 @@ from boostcore._loss.custom import Custom
 from boostcore._loss.ranking import LambdaRank
 from boostcore._loss.regression import AbsoluteError, Huber, Quantile, SquaredError, Tweedie
 from boostcore._types import Array
+from boostcore._wording import some
 from boostcore.errors import DataError
 
 CLASS_OBJECTIVES = ("binary", "multiclass")
@@ -47,6 +48,15 @@ def make_loss(
         case "lambdarank":
             return LambdaRank()
     return Custom(target_count, objective if callable(objective) else None)
+
+
+def require_target_order(roles: Roles, trained_with: dict[str, Any]) -> None:
+    """Several targets go by position, so a name in another place would meet the wrong trees."""
+    now, before = roles.names.get("target"), trained_with.get("target")
+    if isinstance(now, list) and isinstance(before, list):
+        for name, earlier in zip(now, before, strict=False):
+            if name != earlier and name in before:
+                raise DataError(f"The targets must be in the order of training: {some(before)}.")
 
 
 def checked_truth(roles: Roles, loss: Loss, classes: Array | None, target_count: int) -> Truth:

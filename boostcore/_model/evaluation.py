@@ -8,7 +8,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.roles import Roles, read_roles, scoring_roles
 from boostcore._data.sources import Source
-from boostcore._loss.losses import checked_truth
+from boostcore._loss.losses import checked_truth, require_target_order
 from boostcore._loss.scoring import Metric, make_metrics, score
 from boostcore._model.model import Model
 from boostcore._wording import with_article
@@ -33,6 +33,7 @@ def judged_rows(model: Model, source: Source, data: Any, given: Mapping[str, Any
 
 
 def metrics_on(model: Model, roles: Roles, choice: Any) -> list[Metric]:
+    require_target_order(roles, model.role_names)
     truth = checked_truth(roles, model.loss, model.classes, model.target_count)
     if made := make_metrics(choice, model.loss, truth):
         return made

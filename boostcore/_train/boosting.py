@@ -12,6 +12,7 @@ from boostcore._model.model import Model
 from boostcore._model.trees import Trees, join_trees
 from boostcore._train import schedule
 from boostcore._train.checkpoint import Checkpoint
+from boostcore._train.constraints import warn_of_unconstrained_trees
 from boostcore._train.history import Round
 from boostcore._train.rounds import Rounds, RunRound
 from boostcore._train.sampling import State
@@ -30,6 +31,8 @@ class Boosting(Rounds):
         self._plan = self._trainer.plan
         super().__init__(self._plan.outline)
         self._earlier_rounds = earlier.rounds if earlier else 0
+        if earlier:
+            warn_of_unconstrained_trees(self._params, earlier)
         self._resumed: Trees | None = None
         self._checkpoint = (
             Checkpoint(self._params, self._trainer.digest()) if self._params["checkpoint"] else None

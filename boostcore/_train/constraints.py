@@ -1,5 +1,6 @@
 """Monotone and interaction constraints, as the learner takes them."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from boostcore._data.dataset import Dataset
 from boostcore._data.schema import Schema
+from boostcore._model.model import Model
 from boostcore._types import Array
-from boostcore._wording import did_you_mean
+from boostcore._wording import did_you_mean, some
 from boostcore.errors import ParameterError
 
 
@@ -64,3 +66,21 @@ class Constraints:
         for number, columns in enumerate(given):
             members[_positions(schema, "interaction_constraints", columns), number] = True
         return np.packbits(members, axis=1)
+
+
+def warn_of_unconstrained_trees(params: dict[str, Any], earlier: Model) -> None:
+    """No error, since an imported model may obey constraints that its parameters do not list."""
+    now, before = (
+        Constraints._directions(own["monotone_constraints"], earlier.schema)
+        for own in (params, earlier.params)
+    )
+    if now is None:
+        return
+    is_new = (now != 0) & (now != (0 if before is None else before))
+    used = np.union1d(earlier.trees.features(0), earlier.trees.features(-1))
+    if names := [earlier.schema.names[i] for i in np.intersect1d(np.flatnonzero(is_new), used)]:
+        warnings.warn(
+            f"init_model splits on {some(names)} and does not list the same monotone_constraints. "
+            "They bind only the new trees, so the whole model may not be monotone.",
+            stacklevel=8,
+        )

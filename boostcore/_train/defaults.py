@@ -6,7 +6,12 @@ from typing import Any
 from boostcore._data.dataset import Dataset
 from boostcore._data.roles import Roles
 from boostcore._data.target import Target
-from boostcore._loss.losses import CLASS_OBJECTIVES, OWN_PARAMETERS, objective_name
+from boostcore._loss.losses import (
+    CLASS_OBJECTIVES,
+    OWN_PARAMETERS,
+    objective_name,
+    require_target_order,
+)
 from boostcore._model.model import Model
 from boostcore._train.inputs import Inputs
 from boostcore._train.sampling import FEWEST_ROWS_TO_SAMPLE
@@ -133,6 +138,7 @@ def _inherit(given: dict[str, Any], roles: Roles, earlier: Model) -> dict[str, A
         )
     if len(roles.targets) != earlier.target_count:
         raise DataError(f"init_model has {earlier.target_count} targets, not {len(roles.targets)}.")
+    require_target_order(roles, earlier.role_names)
     return params
 
 

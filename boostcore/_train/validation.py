@@ -7,7 +7,7 @@ import numpy as np
 from boostcore import _core
 from boostcore._data.dataset import Dataset
 from boostcore._loss.base import Loss
-from boostcore._loss.losses import checked_truth
+from boostcore._loss.losses import checked_truth, require_target_order
 from boostcore._loss.scoring import make_metrics, score
 from boostcore._train.inputs import errors_in_valid
 from boostcore._train.task import Task
@@ -23,6 +23,7 @@ class Validation:
         self._rows = None
         if valid is not None:
             with errors_in_valid():
+                require_target_order(valid._roles, train._roles.names)
                 self.metrics = make_metrics(
                     choice,
                     task.loss,

@@ -130,3 +130,9 @@ def test_permutation_importance_is_the_rise_in_loss():
         rng.shuffle(shuffled[:, column])
         rise = model.evaluate(shuffled, target)["rmse"] - model.evaluate(features, target)["rmse"]
         assert found[f"f{column}"] == pytest.approx(rise, rel=0.1, abs=0.01)
+
+
+def test_a_splitters_class_is_no_splitter():
+    splitter = type("Splitter", (), {"split": lambda self, *_: []})
+    with pytest.raises(bc.ParameterError, match="folds must be"):
+        bc.cross_validate(bc.Booster(), np.arange(50.0)[:, None], np.arange(50) / 7, splitter)

@@ -236,3 +236,25 @@ def test_going_on_matches_chosen_columns_by_name(choice):
     other = TABLE.select(TABLE.column_names[::-1]).append_column("id", pa.array(range(3000)))
     both = fit(other, SIGNAL, n_estimators=4, fit_with={"init_model": first, **choice})
     assert_same_model(both, fit(TABLE, SIGNAL), TABLE)
+
+
+def test_targets_in_another_order_are_an_error():
+    table = TABLE.append_column("a", pa.array(SIGNAL)).append_column("b", pa.array(-SIGNAL))
+    first = fit(table, ["a", "b"], n_estimators=1)
+    for call in (
+        lambda: fit(table, ["b", "a"], fit_with={"init_model": first}),
+        lambda: fit(table, ["a", "b"], fit_with={"valid": (table, ["b", "a"])}),
+        lambda: first.evaluate(table, ["b", "a"]),
+    ):
+        with pytest.raises(bc.DataError, match="order of training: 'a', 'b'"):
+            call()
+
+
+def test_a_constraint_that_the_earlier_trees_lack_is_a_warning(recwarn):
+    features, rising = np.arange(99.0)[:, None], {"monotone_constraints": {0: 1}}
+    target = np.sin(features[:, 0] / 9)
+    fit(features, target, **rising, fit_with={"init_model": fit(features, target, **rising)})
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'f0'.*only the new trees") as seen:
+        fit(features, target, **rising, fit_with={"init_model": fit(features, target)})
+    assert seen[0].filename.endswith("tables.py")
