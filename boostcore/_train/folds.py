@@ -88,7 +88,25 @@ def _from_splitter(splitter: Any, roles: Roles, strata: Array | None) -> list[Fo
         raise ParameterError(
             f"{type(splitter).__name__} cannot split the rows: {first_line(error)}"
         ) from error
-    return [_checked(pair, replace(roles, kept=None)) for pair in pairs]
+    if roles.kept is not None and any(
+        np.max(side, initial=0) >= len(labels) for pair in pairs for side in pair
+    ):
+        raise ParameterError(
+            f"{type(splitter).__name__} counts the rows of weight 0, which a splitter is not given. "
+            "Pass list(splitter.split(...)) over the whole table."
+        )
+    folds = [_checked(pair, replace(roles, kept=None)) for pair in pairs]
+    times, goes_forward = roles.times, all(before[-1] < after[0] for before, after in folds)
+    if (
+        times is not None
+        and goes_forward
+        and any(times[before].max() > times[after].min() for before, after in folds)
+    ):
+        raise DataError(
+            f"{type(splitter).__name__} goes by the order of the rows, which are not in order of "
+            "time, so it would train on the future. Sort the table, or pass a number of folds."
+        )
+    return folds
 
 
 def make_folds(folds: Any, roles: Roles, strata: Array | None, seed: int) -> list[Fold]:

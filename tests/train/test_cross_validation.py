@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from sklearn.metrics import root_mean_squared_error
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
 
 import boostcore as bc
 from boostcore import cross_validation
@@ -86,6 +86,19 @@ def test_a_splitter_chooses_the_folds(splitter, folds):
     assert [rows.tolist() for _, rows in folds] == [
         rows.tolist() for _, rows in splitter.split(SIGNAL)
     ]
+
+
+def test_a_splitter_that_goes_by_row_order_needs_rows_in_order_of_time():
+    forward = TimeSeriesSplit(2)
+    assert len(bc.cross_validate(MODEL, TABLE, SIGNAL, forward, time=np.arange(1200)).models) == 2
+    with pytest.raises(bc.DataError, match="train on the future"):
+        bc.cross_validate(MODEL, TABLE, SIGNAL, forward, time=np.arange(1200) % 50)
+
+
+def test_a_splitter_that_counts_rows_of_no_weight():
+    fixed = PredefinedSplit(np.arange(1200) % 2)
+    with pytest.raises(bc.ParameterError, match="rows of weight 0"):
+        bc.cross_validate(MODEL, TABLE, SIGNAL, fixed, weight=np.arange(1200) % 5)
 
 
 def test_rows_of_no_weight_are_left_out_in_place():
