@@ -92,7 +92,7 @@ def _from_splitter(splitter: Any, roles: Roles, strata: Array | None) -> list[Fo
         np.max(side, initial=0) >= len(labels) for pair in pairs for side in pair
     ):
         raise ParameterError(
-            f"{type(splitter).__name__} counts the rows of weight 0, which a splitter is not given. "
+            f"{type(splitter).__name__} counts rows of weight 0, which a splitter is not given. "
             "Pass list(splitter.split(...)) over the whole table."
         )
     folds = [_checked(pair, replace(roles, kept=None)) for pair in pairs]
