@@ -15,7 +15,7 @@ from bench.cluster import (
 )
 from bench.engines import Job
 from bench.interface_tables import Sample
-from bench.interfaces import Calls, Judge, Outcome, rank
+from bench.judging import Calls, Judge, Outcome, rank
 from bench.peer_script import TARGET
 
 SHAPES = {"small": (40_000, 11, 5201), "large": (1_000_000, 17, 5202)}

@@ -16,9 +16,9 @@ from boostcore._types import Array
 from datasets import generators
 
 Shape = tuple[int, int, int]  # rows, numeric columns and seed
-SHAPES = {"small": (6_000, 13, 4101), "large": (370_000, 19, 4102)}
+SHAPES = {"small": (7_000, 15, 4201), "large": (330_000, 21, 4202)}
 CATEGORY_LEVELS, MISSING_SHARE = (5, 17, len(LEVELS)), 0.07
-SPARSE_COLUMNS, SPARSE_ENTRIES = 900, 11
+SPARSE_COLUMNS, SPARSE_ENTRIES = 1100, 13
 ROUNDS, LEAVES = 100, 31
 
 

@@ -7,111 +7,31 @@ import json
 import pickle
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 import boostcore as bc
 from bench import engines, peer_script
-from bench.duel import Settings, booster, run_cases, time_in_turn
-from bench.engines import ENGINES, PEERS, Job
-from bench.interface_tables import SHAPES, Sample, Shape
+from bench.duel import booster
+from bench.interface_peers import (
+    XGBOOST_LIKE,
+    installed,
+    peer_fits,
+    peer_models,
+    peer_predictions,
+    peer_rows,
+    xgboost_keywords,
+)
+from bench.interface_tables import SHAPES, Sample
+from bench.judging import Calls, Group, Judge, Outcome, rank
 from bench.peer_script import TARGET
 
-# Fit, predict and SHAP must be this fast. Anything else must be no slower, or else brief.
-CORE_SPEED, BRIEF_SECONDS = 2, 0.1
 # Slow peers get no more rows than this, and boostcore the same.
 FEW_ROWS, FEW_TREES, FOLDS = 20_000, 20, 3
-XGBOOST_LIKE = ("xgboost", "hessboost")
-
-Calls = Mapping[str, Callable[[], Any]]
-
-
-class Outcome(NamedTuple):
-    task: str
-    seconds: float
-    peer: str
-    peer_seconds: float
-    is_core: bool
-
-    @property
-    def speed(self) -> float:
-        return self.peer_seconds / self.seconds
-
-    @property
-    def margin(self) -> float:
-        """At least 1 where the target is met."""
-        if self.is_core:
-            return self.speed / CORE_SPEED
-        return max(self.speed, BRIEF_SECONDS / self.seconds)
-
-    def __str__(self) -> str:
-        own = (
-            f"{'met   ' if self.margin >= 1 else 'MISSED'} {self.task:44}{self.seconds * 1e3:9.1f}"
-        )
-        beside = f"{self.speed:6.2f}x {self.peer} ({self.peer_seconds * 1e3:.1f} ms)"
-        return f"{own} ms {beside if self.peer else '  no peer'}"
-
-
-class Judge(NamedTuple):
-    repeats: int
-
-    def seconds(self, calls: Calls) -> dict[str, float]:
-        return {name: own.seconds for name, own in time_in_turn(calls, self.repeats).items()}
-
-    def race(self, ours: Calls, peers: Calls, is_core: bool = False) -> Iterator[Outcome]:
-        """Each of `ours` beside the fastest of `peers`."""
-        seconds = self.seconds({**ours, **peers})
-        best = min(peers, key=seconds.__getitem__, default="")
-        for task in ours:
-            yield Outcome(task, seconds[task], best, seconds.get(best, 0), is_core)
-
-
-def _installed(*names: str) -> dict[str, Any]:
-    return {name: importlib.import_module(name) for name in names if importlib.util.find_spec(name)}
-
-
-def _peer_fits(job: Job) -> Calls:
-    return {
-        " ".join([name, *(key for key in mode if key in engines.LIGHTGBM_LAYOUTS)]): partial(
-            ENGINES[name].fit, job, **mode
-        )
-        for name in PEERS
-        if _installed(ENGINES[name].module)
-        # It takes absent cells for missing, and learns another model.
-        and (name != "hessboost" or isinstance(job.features, np.ndarray))
-        for mode in ENGINES[name].modes
-    }
-
-
-def _peer_models(job: Job) -> dict[str, Any]:
-    models = {"lightgbm": engines.train_lightgbm(job)}
-    for name, peer in _installed(*XGBOOST_LIKE).items():
-        models[name] = peer.train(engines.xgboost_parameters(job), _rows(name, job), job.rounds)
-    return models
-
-
-def _rows(library: str, job: Job, count: int | None = None) -> Any:
-    matrix = importlib.import_module(library).DMatrix
-    return matrix(job.features[:count], label=job.target[:count], **engines.column_types(job))
-
-
-def _peer_predictions(job: Job, models: dict[str, Any]) -> Calls:
-    calls = {
-        name: partial(own.inplace_predict if name == "xgboost" else own.predict, job.features)
-        for name, own in models.items()
-    }
-    if _installed("lignum") and isinstance(job.features, np.ndarray):
-        with tempfile.TemporaryDirectory() as folder:
-            models["lightgbm"].save_model(f"{folder}/model.txt")
-            lignum = importlib.import_module("lignum").load(f"{folder}/model.txt")
-            lignum.compile(work_dir=folder)
-        calls["lignum"] = partial(lignum.predict, job.features, n_jobs=job.threads)
-    return calls
 
 
 def _from_each_input(
@@ -136,7 +56,7 @@ def fits(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     ours |= {
         kind: partial(fit, own, TARGET) for kind, own in (sample.frames | sample.files).items()
     }
-    yield from _from_each_input(judge, sample, "fit", ours, _peer_fits(job))
+    yield from _from_each_input(judge, sample, "fit", ours, peer_fits(job))
 
 
 def predictions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
@@ -147,7 +67,7 @@ def predictions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     ours |= {
         kind: partial(by_name.predict, own) for kind, own in (sample.frames | sample.files).items()
     }
-    peers = _peer_predictions(job, _peer_models(job))
+    peers = peer_predictions(job, peer_models(job))
     yield from _from_each_input(judge, sample, "predict", ours, peers)
 
 
@@ -155,8 +75,8 @@ def sparse(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job = sample.sparse_job
     model = booster(job)
     fit = partial(model.fit, job.features, job.target)
-    yield from judge.race({"fit from sparse": fit}, _peer_fits(job), True)
-    peers = _peer_predictions(job, _peer_models(job))
+    yield from judge.race({"fit from sparse": fit}, peer_fits(job), True)
+    peers = peer_predictions(job, peer_models(job))
     yield from judge.race(
         {"predict from sparse": partial(model.predict, job.features)}, peers, True
     )
@@ -164,13 +84,13 @@ def sparse(judge: Judge, sample: Sample) -> Iterator[Outcome]:
 
 def questions(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job, table, few = sample.job, sample.table, sample.table[:FEW_ROWS]
-    model, peers = booster(job).fit(table, TARGET), _peer_models(job)
+    model, peers = booster(job).fit(table, TARGET), peer_models(job)
     lightgbm, others = peers["lightgbm"], {n: peers[n] for n in XGBOOST_LIKE if n in peers}
-    predict = _peer_predictions(job, peers)
+    predict = peer_predictions(job, peers)
 
     def with_option(option: str, count: int | None) -> Calls:
         return {
-            name: partial(own.predict, _rows(name, job, count), **{option: True})
+            name: partial(own.predict, peer_rows(name, job, count), **{option: True})
             for name, own in others.items()
         }
 
@@ -206,7 +126,7 @@ def inspection(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     job = sample.job
     numbers, target = job.features[:FEW_ROWS], job.target[:FEW_ROWS]
     model = booster(job).fit(numbers, target)
-    peer = xgboost.XGBClassifier(**_xgboost_keywords(job)).fit(numbers, target)
+    peer = xgboost.XGBClassifier(**xgboost_keywords(job)).fit(numbers, target)
     shuffle = partial(inspection.permutation_importance, scoring="neg_log_loss", n_repeats=3)
     yield from judge.race(
         {"permutation_importance": partial(model.permutation_importance, numbers, target)},
@@ -240,7 +160,7 @@ def storage(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     from sklearn.ensemble import RandomForestClassifier
 
     job, path = sample.job, sample.folder.joinpath
-    model, peers = booster(job).fit(sample.table, TARGET), _peer_models(job)
+    model, peers = booster(job).fit(sample.table, TARGET), peer_models(job)
     files = {name: str(path(name + ".ubj" * (name == "xgboost"))) for name in peers}
     saves = {name: partial(own.save_model, files[name]) for name, own in peers.items()}
     loads = {
@@ -296,18 +216,6 @@ def datasets(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     )
 
 
-def _xgboost_keywords(job: Job) -> dict[str, Any]:
-    return {
-        "n_estimators": job.rounds,
-        "learning_rate": engines.LEARNING_RATE,
-        "grow_policy": "lossguide",
-        "max_leaves": job.leaves,
-        "max_depth": 0,
-        "max_bin": engines.MAX_BIN,
-        "n_jobs": job.threads,
-    }
-
-
 def _fit_and_predict(
     judge: Judge, ours: Any, peers: dict[str, Any], numbers: Any, target: Any, query: Any = None
 ) -> Iterator[Outcome]:
@@ -342,8 +250,8 @@ def boost_adapters(judge: Judge, sample: Sample) -> Iterator[Outcome]:
         ("Ranker", grades, np.arange(len(grades)) // 25),
     ):
         peers = {"lightgbm": getattr(lightgbm, f"LGBM{kind}")(n_estimators=job.rounds, **keywords)}
-        if xgboost := _installed("xgboost").get("xgboost"):
-            peers["xgboost"] = getattr(xgboost, f"XGB{kind}")(**_xgboost_keywords(job))
+        if xgboost := installed("xgboost").get("xgboost"):
+            peers["xgboost"] = getattr(xgboost, f"XGB{kind}")(**xgboost_keywords(job))
         ours = getattr(adapters, f"Boost{kind}")(**shared)
         yield from _fit_and_predict(judge, ours, peers, job.features, target, query)
 
@@ -358,7 +266,7 @@ def ensemble_adapters(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     numbers = np.nan_to_num(job.features[: 3 * FEW_ROWS])
     classes = job.target[: 3 * FEW_ROWS]
     forests = {"scikit-learn": ensemble}
-    if _installed("sklearnex"):
+    if installed("sklearnex"):
         forests["oneDAL"] = importlib.import_module("sklearnex.ensemble")
     for kind, target, depth in (
         ("Classifier", classes, 1),
@@ -385,7 +293,7 @@ def _python(*words: object) -> Callable[[], Any]:
 
 def commands(judge: Judge, sample: Sample) -> Iterator[Outcome]:
     """Whole processes, beside a script. LightGBM's import alone takes longer than the others'."""
-    job, model, libraries = sample.job, sample.folder / "model", _installed(*XGBOOST_LIKE)
+    job, model, libraries = sample.job, sample.folder / "model", installed(*XGBOOST_LIKE)
     compileall.compile_dir(Path(bc.__file__).parent, quiet=1)  # as installing it does
     imports = {name: _python("-c", f"import {name}") for name in ("lightgbm", *libraries)}
     yield from judge.race({"import": _python("-c", "import boostcore")}, imports)
@@ -411,7 +319,6 @@ def commands(judge: Judge, sample: Sample) -> Iterator[Outcome]:
             yield from judge.race(ours, peers, command in ("train", "predict"))
 
 
-Group = Callable[[Judge, Sample], Iterator[Outcome]]
 GROUPS: list[Group] = [
     fits,
     predictions,
@@ -424,25 +331,6 @@ GROUPS: list[Group] = [
     ensemble_adapters,
     commands,
 ]
-
-
-def rank(description: str | None, groups: list[Group], shapes: Mapping[str, Shape]) -> None:
-    outcomes: list[Outcome] = []
-
-    def run(group: Group, size: str, settings: Settings) -> Iterator[str]:
-        with tempfile.TemporaryDirectory() as folder:
-            sample = Sample(shapes[size], settings.threads, Path(folder))
-            for own in group(Judge(settings.repeats), sample):
-                outcomes.append(own._replace(task=f"{own.task}, {size}"))
-                yield str(outcomes[-1])
-
-    run_cases(
-        description,
-        {f"{own.__name__}_{size}": partial(run, own, size) for size in shapes for own in groups},
-    )
-    print("ranked, from the furthest below its target")
-    for own in sorted(outcomes, key=lambda own: own.margin):
-        print(f"  {own}")
 
 
 if __name__ == "__main__":
