@@ -66,7 +66,8 @@ def race(shape: Shape, settings: Settings) -> Iterator[str]:
     fit = partial(model.fit, features, target, categorical=categories)
     yield from map(str, judge.race({"fit": fit}, peer_fits(job), True))
     predict, peers = partial(model.predict, features), peer_predictions(job, peer_models(job))
-    yield from map(str, judge.race({"predict": predict}, peers, True))
+    # A first call builds tables, so a median is taken even where the fits run once.
+    yield from map(str, Judge(max(settings.repeats, 3)).race({"predict": predict}, peers, True))
 
 
 if __name__ == "__main__":

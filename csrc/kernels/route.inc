@@ -26,6 +26,17 @@ BC_INLINE u8v goes_right(const bc_test *test, test_form form, const void *bins, 
   }
   uint16_t missing = test->missing_left ? UINT16_MAX : 0;
   u16v first_left = (u16v)(first == 0) & missing, second_left = (u16v)(second == 0) & missing;
+  if (test->layered) {
+    /* Each row looks up the one level of a layer that it could have, as two bytes. */
+    const u8v first_bytes = (u8v)(first % BC_LAYER * 0x202 + 0x100);
+    const u8v second_bytes = (u8v)(second % BC_LAYER * 0x202 + 0x100);
+    for (int32_t level = 0; level < test->level_count; level += BC_LAYER) {
+      const uint8_t *layer = (const uint8_t *)(test->levels + level);
+      first_left |= (u16v)(first == (u16v)look_up(layer, 2 * BC_LAYER, first_bytes));
+      second_left |= (u16v)(second == (u16v)look_up(layer, 2 * BC_LAYER, second_bytes));
+    }
+    return ~narrow_masks(first_left, second_left);
+  }
 #pragma GCC unroll 4
   for (int32_t level = 0; level < test->level_count; level++) {
     first_left |= (u16v)(first == test->levels[level]);
@@ -60,13 +71,22 @@ static int32_t split_rows(const bc_test *test, const void *bins, const uint32_t 
 
 enum { BLOCK_VECTORS = BC_BLOCK_ROWS / U8_LANES };
 
+/* Inlined, this would push the other forms' leaves out of the registers. */
+static __attribute__((noinline)) void test_wide_levels(const bc_test *test, const void *bins,
+                                                       u8v *restrict rights) {
+  for (int part = 0; part < BLOCK_VECTORS; part++)
+    rights[part] = goes_right(test, LEVEL_WIDE, bins, part * U8_LANES);
+}
+
 BC_INLINE void replay_step(const bc_step *step, test_form form, const void *bins, uint8_t new_leaf,
                            u8v *leaves) {
+  u8v rights[BLOCK_VECTORS];
+  if (form == LEVEL_WIDE) test_wide_levels(&step->test, bins, rights);
 #pragma GCC unroll 16
   for (int part = 0; part < BLOCK_VECTORS; part++) {
-    u8v inside = (u8v)(leaves[part] == (uint8_t)step->leaf);
-    if (form == LEVEL_WIDE && !mask_bits(inside)) continue;
-    u8v moving = inside & goes_right(&step->test, form, bins, part * U8_LANES);
+    u8v moving =
+        form == LEVEL_WIDE ? rights[part] : goes_right(&step->test, form, bins, part * U8_LANES);
+    moving &= (u8v)(leaves[part] == (uint8_t)step->leaf);
     leaves[part] = select_bytes(moving, (u8v){0} + new_leaf, leaves[part]);
   }
 }

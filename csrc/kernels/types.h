@@ -113,6 +113,8 @@ BC_INLINE double bc_coarse(double score) {
   return bc_bits_double((uint64_t)BC_COARSE_BITS((int64_t)bc_double_bits(score)));
 }
 
+enum { BC_LAYER = 8 };
+
 /* Which bins of one column go right. */
 typedef struct {
   bool wide; /* bins take two bytes */
@@ -121,6 +123,8 @@ typedef struct {
   int32_t level_count; /* categories: how many `levels` go left; -1 for ordered columns */
   const uint16_t *levels;
   uint8_t right_set[BC_BYTE_BINS / 8]; /* categories: the low bytes of no bin on the left */
+  /* A level stands at a place that equals it modulo BC_LAYER. Gaps hold repeats. */
+  bool layered;
 } bc_test;
 
 /* The nth step of a tree moves the rows of `leaf` that go right to leaf n + 1. */

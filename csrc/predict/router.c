@@ -9,6 +9,7 @@ typedef struct {
   const bc_column *columns;
   int32_t *column_sources; /* each column's source plus one, or 0 */
   int32_t *leaf_numbers, *split_nodes;
+  uint16_t *layers;
 } compiler;
 
 static bool is_large(const bc_tree *tree) { return tree->node_count / 2 > BC_REPLAY_STEPS; }
@@ -35,7 +36,7 @@ static void compile_leaf(const bc_node *node, int32_t index, int32_t *shares, bc
   route->share_ranges[2 * node->left + 1] = *shares += node->last_left;
 }
 
-static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route) {
+static void compile_tree(compiler *c, const bc_tree *tree, bc_route *route) {
   c->leaf_numbers[0] = 0;
   for (int32_t index = 0, shares = 0; index < tree->node_count; index++) {
     const bc_node *node = &tree->nodes[index];
@@ -53,10 +54,11 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
     const int32_t index = c->split_nodes[step];
     const bc_node *node = &tree->nodes[index];
     const bc_column *column = &c->columns[node->feature];
-    const bc_step made = {c->leaf_numbers[index], source_of(c, node->feature),
-                          bc_make_test(node, levels, column)};
+    bc_step made = {c->leaf_numbers[index], source_of(c, node->feature),
+                    bc_make_test(node, levels, column)};
     levels += node->level_count;
     route->narrow &= !made.test.wide;
+    if (!route->nodes) c->layers = bc_layer_levels(&made.test, c->layers);
     if (route->nodes)
       route->nodes[index] = bc_make_walk_node(&c->router->tests, node->left, &made.test,
                                               column->bin_count, made.source);
@@ -68,9 +70,11 @@ static void compile_tree(const compiler *c, const bc_tree *tree, bc_route *route
 bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_column *columns,
                             int32_t column_count) {
   int64_t leaf_count = 0, step_count = 0, walk_count = 0, range_count = 0, most_nodes = 0;
+  int64_t replayed_levels = 0;
   for (const bc_tree *tree = trees; tree < trees + tree_count; tree++) {
     leaf_count += bc_leaf_count(tree);
     step_count += is_large(tree) ? 0 : tree->node_count / 2;
+    replayed_levels += is_large(tree) ? 0 : tree->level_count;
     walk_count += is_large(tree) ? tree->node_count : 0;
     range_count += tree->share_count ? tree->node_count + 1 : 0;
     most_nodes = BC_MAX(most_nodes, tree->node_count);
@@ -84,6 +88,7 @@ bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_c
   int32_t *ranges = BC_TAKE(&arena, int32_t, range_count);
   int32_t *source_columns = BC_TAKE(&arena, int32_t, BC_MIN(leaf_count, column_count));
   int32_t *work = BC_TAKE(&arena, int32_t, column_count + 2 * most_nodes);
+  uint16_t *layers = BC_TAKE(&arena, uint16_t, BC_LAYERED_ROOM * replayed_levels);
   bc_walk_tests tests = {0};
   if (walk_count)
     bc_walk_tests_take(&tests, &arena, has_categories(columns, column_count) * walk_count / 2);
@@ -92,7 +97,8 @@ bc_router *bc_router_create(const bc_tree *trees, int32_t tree_count, const bc_c
     return NULL;
   }
   *router = (bc_router){arena, tree_count, 0, routes, walk_count > 0, source_columns, tests};
-  compiler c = {router, columns, work, work + column_count, work + column_count + most_nodes};
+  compiler c = {router, columns, work, work + column_count, work + column_count + most_nodes,
+                layers};
   for (const bc_tree *tree = trees; tree < trees + tree_count; tree++, routes++) {
     *routes = (bc_route){.step_count = tree->node_count / 2,
                          .tests = &router->tests,

@@ -16,6 +16,23 @@ bc_test bc_make_test(const bc_node *node, const uint16_t *levels, const bc_colum
   return test;
 }
 
+uint16_t *bc_layer_levels(bc_test *test, uint16_t *room) {
+  if (!test->wide || test->level_count < BC_LAYER) return room;
+  int32_t heights[BC_LAYER] = {0}, count = 0;
+  for (int32_t i = 0; i < test->level_count; i++) {
+    const int32_t height = ++heights[test->levels[i] % BC_LAYER];
+    count = BC_MAX(count, height * BC_LAYER);
+  }
+  if (count > BC_LAYERED_ROOM * test->level_count) return room;
+  for (int32_t at = 0; at < count; at++) room[at] = test->levels[0];
+  for (int32_t i = 0; i < test->level_count; i++) {
+    const int place = test->levels[i] % BC_LAYER;
+    room[--heights[place] * BC_LAYER + place] = test->levels[i];
+  }
+  test->levels = room, test->level_count = count, test->layered = true;
+  return room + count;
+}
+
 bool bc_goes_right(const bc_test *test, uint16_t bin) {
   if (test->level_count < 0)
     return bin == BC_MISSING_BIN ? !test->missing_left : bin > test->last_left;

@@ -50,8 +50,13 @@ def random_split(kernels, rng, count):
     every_bin = np.arange(top + 1)
     right = ~np.isin(every_bin, levels) if is_category else every_bin > last_left
     right[constants.BC_MISSING_BIN] = not missing_left
+    layered = bool(wide and is_category and len(levels) and rng.integers(2))
+    if layered:  # a layer for each level
+        places = levels[:, None] % constants.BC_LAYER == np.arange(constants.BC_LAYER)
+        levels = kernels.place(np.where(places, levels[:, None], levels[0]).ravel())
     test = record(
         "bc_test",
+        layered=layered,
         wide=wide,
         missing_left=missing_left,
         last_left=last_left,
