@@ -51,7 +51,7 @@ def checked_features(estimator: Any, X: Any, schema: Schema | None) -> Any:
 def plain_target(y: Any) -> Any:
     """scikit-learn would drop a mask, and turn nullable integers and booleans into floats."""
     if np.ma.isMaskedArray(y):
-        missing = np.ma.getmaskarray(y).reshape(len(y), -1).any(axis=1)
+        missing = np.asarray(np.ma.getmaskarray(y).reshape(len(y), -1).any(axis=1))
     elif is_instance(y, "pandas", "Series"):
         missing = y.isna().to_numpy()
     else:
