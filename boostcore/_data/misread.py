@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from boostcore._data import compute as pc
 from boostcore._data.buffers import stored_numbers, text_array, to_arrow
 from boostcore._types import Array, Mask
 from boostcore.errors import DataError
@@ -36,14 +37,10 @@ def _mask(flags: pa.Array) -> Mask:
 
 
 def _matching(levels: pa.Array, pattern: str) -> Mask:
-    import pyarrow.compute as pc
-
     return _mask(pc.match_substring_regex(levels, pattern))
 
 
 def _are_values(levels: pa.Array) -> Mask:
-    import pyarrow.compute as pc
-
     return ~_mask(pc.is_in(levels, text_array(MISSING)))
 
 

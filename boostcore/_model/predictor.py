@@ -47,10 +47,11 @@ class Predictor:
 
     def needed(self, source: Source) -> tuple[list[Feature], list[str]]:
         """The features to read, those that trees use first, and the source's names for them."""
-        names, used = self._schema.locate(source), set(self.used)
+        names = self._schema.locate(source)
         if isinstance(source, SparseSource) and self._schema.takes_only_numbers:
             return self._features, [names[index] for index in self.used]
         # A feature that no tree uses is only read if its type is suspect, to check it.
+        used = set(self.used)
         suspect = [
             index
             for index, (feature, name) in enumerate(zip(self._schema.features, names, strict=True))

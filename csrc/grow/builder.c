@@ -111,8 +111,7 @@ static int32_t end_place(const bc_layout *layout, int32_t end_group) {
   return last->offset + last->bin_count;
 }
 
-/* Fleeting sums are made a few groups at a time, all in the same cached stretch at the part's end.
- */
+/* Fleeting sums are made a few groups at a time, in one cached stretch at the part's end. */
 static void sum_by_column(void *context, int64_t begin, int64_t end, int w) {
   enum { FLEETING_GROUPS = 16, LINE_PLACES = BC_CACHE_LINE / sizeof(double) };
   const build_job *job = context;
